@@ -1,0 +1,62 @@
+"""Where the package keeps its files, and how it writes the user's."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from fuzzydsl.errors import FuzzyError
+
+StrPath = str | os.PathLike[str]
+
+
+def shipped(folder: str) -> Path:
+    """`grammars` or `specs`: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def cache_folder() -> Path | None:
+    """The user's own cache, or None where it cannot be written."""
+    from platformdirs import user_cache_path
+
+    folder = Path(os.environ.get("FUZZYDSL_CACHE") or user_cache_path("fuzzydsl")).absolute()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return folder if os.access(folder, os.W_OK) else None
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is complete."""
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device must not be renamed over
+            with open(path, "wb") as file:
+                yield file
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
+        try:
+            with open(draft, "xb") as file:
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+                yield file
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise FuzzyError(f"{path}: error: cannot write this file: {error.strerror or error}") from None
+
+
+def write_text(path: StrPath, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """`path` as a spec in `folder` should spell it."""
+    path, folder = path.parent.resolve() / path.name, folder.resolve()
+    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()

@@ -1,0 +1,213 @@
+"""Blocks of rules and tables, and whether each output's options suit the rules that conclude it."""
+
+from collections.abc import Sequence
+from itertools import pairwise, product
+from math import isclose, isfinite
+
+from fuzzydsl.errors import counted
+from fuzzydsl.ir.check.formulas import PROBES
+from fuzzydsl.ir.expressions import numbers_in
+from fuzzydsl.ir.formulas import Formula
+from fuzzydsl.ir.model import MAX_RULES
+from fuzzydsl.ir.options import read_options
+from fuzzydsl.ir.reader import ExpressionReader, check_bounds, read_number
+from fuzzydsl.ir.rules import Block, Conclusion, Connective, Equation, Is, Premise, Rule, Table, default_norms
+from fuzzydsl.ir.scope import Scope
+from fuzzydsl.ir.variables import EQUATION_METHODS, Input, Output, Variable
+from fuzzydsl.syntax.diagnostics import Abandoned, Located, Span
+from fuzzydsl.syntax.tree import Node, Statement, unfixed
+
+
+class RuleChecker:
+    def __init__(self, variables: dict[str, Variable], places: dict[str, Span], scope: Scope) -> None:
+        self.scope, self.report, self.places = scope, scope.report, places
+        self.inputs = {name: variable for name, variable in variables.items() if isinstance(variable, Input)}
+        self.outputs = {name: variable for name, variable in variables.items() if isinstance(variable, Output)}
+        self.terms = {name: dict.fromkeys(term.name for term in variable.terms) for name, variable in variables.items()}
+        self.reader = ExpressionReader(self.report, self.inputs, "inputs", trainable=True)
+        self.kinds: dict[str, type[Conclusion]] = {}  # of each output's conclusions
+        self.count = 0
+
+    def blocks(self, statements: Sequence[Statement]) -> tuple[Block, ...]:
+        errors = self.report.errors
+        blocks = tuple(map(self.block, statements))
+        sound = errors == self.report.errors and not self.report.doubtful
+        for name, output in self.outputs.items():
+            with self.report.recovering():
+                if name in self.kinds:
+                    self.check_output(output, self.places[name])
+                elif self.count and sound:
+                    self.report.fail(self.places[name], f"no rule concludes `{name}`", "add one, or remove the output")
+        return blocks
+
+    def block(self, statement: Statement) -> Block:
+        head = statement.head
+        options = read_options(Block, "`rules`", head.child("options"), self.scope)
+        items: list[Rule | Table] = []
+        for line in statement.body or ():
+            with self.report.recovering():
+                items.append(self.table(line) if unfixed(line.head).kind == "table" else self.rule(line))
+        if not statement.body and not self.report.doubtful:
+            self.report.error(head, "this block has no rules", "add some between { }, or remove it")
+        if (implication := options.get("implication")) and not _shapes_terms(implication):
+            message = f"`{implication.name}` cannot be an implication"
+            self.report.error(head, message, "that takes a norm like `min` or `product`: 0 if either degree is 0")
+        name = head.child("name")
+        options = default_norms(items, self.scope) | options
+        return Block(name=name and name.text, items=tuple(items), comments=statement.comments, **options)
+
+    def counted_in(self, at: Located) -> None:
+        self.count += 1
+        if self.count > MAX_RULES:
+            self.report.error(at, f"a model has at most {MAX_RULES:,} rules", "cluster the inputs, or use fewer terms")
+            self.report.finish()
+
+    def rule(self, line: Statement) -> Rule:
+        self.counted_in(line.head)
+        test, results, *weights = unfixed(line.head).children
+        premise, conclusions = None, list[Conclusion]()
+        with self.report.recovering():
+            premise = self.premise(test)
+        for node in results.children:
+            conclusions.append(self.conclusion(node))
+            if conclusions[-1].variable in [earlier.variable for earlier in conclusions[:-1]]:
+                self.report.fail(node, f"this rule concludes `{conclusions[-1].variable}` twice", "make it two rules")
+        weight = read_number(weights[0], self.report) if weights else None
+        if weight and not all(0 <= value <= 1 for value in (weight.value, *(weight.bounds or ()))):
+            self.report.fail(weights[0], "a rule's weight lies between 0 and 1")
+        if premise is None:
+            raise Abandoned
+        return Rule(premise, tuple(conclusions), weight, line.head.kind == "fixed", line.comments)
+
+    def premise(self, node: Node) -> Premise:
+        if node.kind == "is":
+            return self.test(node, self.input(node.children[0]))
+        if node.kind == "not":
+            return Connective("not", (self.premise(node.children[-1]),))
+        parts = []
+        for child in node.children:
+            try:  # noqa: SIM105 (a context manager would double the time to check a large model)
+                parts.append(self.premise(child))
+            except Abandoned:
+                pass
+        if len(parts) < len(node.children):
+            raise Abandoned
+        return Connective("and" if node.kind == "all" else "or", tuple(parts))
+
+    def test(self, node: Node, variable: str) -> Is:
+        _, *hedges, term = node.children
+        return Is(variable, self.term(variable, term), tuple(map(self.scope.hedge, hedges)))
+
+    def input(self, node: Node) -> str:
+        if node.text in self.outputs:
+            self.report.fail(node, f"`{node.text}` is an output, and a premise tests inputs")
+        return self.scope.find(node, self.inputs, "input", "inputs").name
+
+    def output(self, node: Node) -> str:
+        if node.text in self.inputs:
+            self.report.fail(node, f"`{node.text}` is an input, and a rule concludes outputs")
+        return self.scope.find(node, self.outputs, "output", "outputs").name
+
+    def term(self, variable: str, node: Node) -> str:
+        if node.text not in (terms := self.terms[variable]):
+            if variable in self.report.doubtful:
+                raise Abandoned
+            self.report.unknown(node, node.text, f"`{variable}` has no term `{node.text}`", terms, "terms")
+        return node.text
+
+    def conclusion(self, node: Node) -> Conclusion:
+        output = self.output(node.children[0])
+        if node.kind == "score":
+            self.report.fail(node, "classifiers are not supported", f"write `{output} = ...`")
+        if node.kind == "is":
+            return self.of_one_kind(self.test(node, output), node)
+        expression = self.reader.read(node.children[1])
+        for number in numbers_in(expression):
+            check_bounds(number, node, self.report)
+        return self.of_one_kind(Equation(output, expression), node)
+
+    def of_one_kind(self, conclusion: Conclusion, at: Located) -> Conclusion:
+        if self.kinds.setdefault(conclusion.variable, type(conclusion)) is not type(conclusion):
+            message = f"`{conclusion.variable}` is concluded by both terms and equations"
+            self.report.fail(at, message, "use `is` in all its rules, or `=` in all")
+        return conclusion
+
+    def table(self, statement: Statement) -> Table:
+        name, options = unfixed(statement.head).children
+        axes = read_options(Table, "`table`", options, self.scope)
+        nodes = {node.text: node.children[1] for node in options.children if node.kind == "keyword"}
+        if len(axes) < len(options.children):
+            raise Abandoned
+        if len(axes) < 2 or not statement.body:
+            self.report.fail(statement.head, "a table needs `rows`, `columns` and its lines", _TABLE)
+        output, rows, columns = self.output(name), self.input(nodes["rows"]), self.input(nodes["columns"])
+        header, *lines = [_cells(line.head) for line in statement.body]
+        if header[0].text != "_":
+            self.report.fail(header[0], "a table's first line begins with `_`", _TABLE)
+        tops, sides = self.labels(columns, header[1:]), self.labels(rows, [line[0] for line in lines])
+        fixed, rules = statement.head.kind == "fixed", []
+        for side, (label, *cells) in zip(sides, lines, strict=True):
+            if len(cells) != len(tops):
+                message = f"this line has {counted(len(cells), 'cell')} for {counted(len(tops), 'column')}"
+                self.report.error(Span(label.start, [label, *cells][-1].end), message, "write `-` where there is no rule")
+            for top, cell in zip(tops, cells, strict=False):
+                with self.report.recovering():
+                    if cell.kind != "dash":
+                        premise = Connective("and", (Is(rows, side), Is(columns, top)))
+                        rules.append(Rule(premise, (self.cell(output, cell),), fixed=fixed))
+        comments = tuple(line.comments for line in statement.body)
+        return Table(output, sides, tops, tuple(rules), fixed, statement.comments, comments, **axes)
+
+    def labels(self, variable: str, nodes: list[Node]) -> tuple[str, ...]:
+        labels: dict[str, None] = {}
+        for node in nodes:
+            if node.text in labels:
+                self.report.fail(node, f"`{node.text}` stands twice on this side of the table", "remove one")
+            labels[self.term(variable, node)] = None
+        return tuple(labels)
+
+    def cell(self, output: str, node: Node) -> Conclusion:
+        self.counted_in(node)
+        if node.kind == "name":
+            return self.of_one_kind(Is(output, self.term(output, node)), node)
+        return self.of_one_kind(Equation(output, read_number(node, self.report)), node)
+
+    def check_output(self, output: Output, at: Span) -> None:
+        equations, name = self.kinds[output.name] is Equation, output.name
+        if output.defuzzify and (output.defuzzify.method in EQUATION_METHODS) != equations:
+            message = f"`{output.defuzzify.method}` does not suit `{name}`, whose rules conclude "
+            self.report.fail(at, message + ("equations" if equations else "terms"), "remove the `defuzzify` option")
+        if equations and output.aggregate and output.aggregate.name != "sum":
+            self.report.fail(at, "equations are aggregated by `sum`", "remove the `aggregate` option")
+        if equations:
+            return
+        if not (output.range and all(map(isfinite, output.range))) and name not in self.report.doubtful:
+            self.report.fail(at, f"`{name}` needs a finite range to take its centroid over", f"write `{name} in [0, 10]`")
+        if output.transform != "none":
+            self.report.fail(at, "`transform` is for outputs whose rules conclude equations", "remove the option")
+        if output.aggregate and not _joins_sets(output.aggregate):
+            message = f"`{output.aggregate.name}` cannot aggregate"
+            self.report.fail(at, message, "that takes a norm like `max` or `sum`: one degree, if the other is 0")
+
+
+_TABLE = "for example: table push (rows = error, columns = change) { _ N P; N down -; P - up }"
+
+
+def _cells(row: Node) -> list[Node]:
+    """A dash that touches a number is its sign."""
+    cells: list[Node] = []
+    for node in row.children:
+        if node.kind == "number" and cells and cells[-1].kind == "dash" and cells[-1].end == node.start:
+            node = Node("negative", "", (node,), cells.pop().start, node.end)
+        cells.append(node)
+    return cells
+
+
+def _shapes_terms(norm: Formula) -> bool:
+    """The lowering skips what lies outside a term, and takes the strongest of the rules that conclude it."""
+    rising = (norm(a, c) <= norm(b, c) + 1e-12 for (a, b), c in product(pairwise(PROBES), PROBES))
+    return all(abs(norm(degree, 0.0)) + abs(norm(0.0, degree)) < 1e-12 for degree in PROBES) and all(rising)
+
+
+def _joins_sets(norm: Formula) -> bool:
+    return all(isclose(norm(degree, 0.0), degree) and isclose(norm(0.0, degree), degree) for degree in PROBES)

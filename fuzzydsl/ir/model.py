@@ -1,0 +1,115 @@
+"""The model: all that a spec says, checked. Training maps one to another, and the printer writes it back."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from fuzzydsl.ir.formulas import Formula
+from fuzzydsl.ir.options import NAME, NUMBER_OR_NAN, TEXT, Kind, Mismatch, choice, listed, option, real, whole
+from fuzzydsl.ir.rules import Block, Rule
+from fuzzydsl.ir.scope import Scope
+from fuzzydsl.ir.spelling import spell_float
+from fuzzydsl.ir.variables import Input, Output, Variable
+from fuzzydsl.syntax.diagnostics import Source, Span, SpecError, spec_error
+from fuzzydsl.syntax.tree import Comments, Node, Statement, spell_string
+
+FORMAT = 1
+MAX_RULES = 10_000
+MAX_INPUTS = 1_000
+
+
+def _read_share(node: Node, scope: Scope) -> float | Path:
+    if node.kind == "string":
+        return Path(node.text)
+    try:
+        if (share := real(0, 1).read(node, scope)) < 1:
+            return share
+    except Mismatch:
+        pass
+    raise Mismatch("write a share such as 30%")
+
+
+def _spell_share(share: float | Path) -> str:
+    if isinstance(share, Path):
+        return spell_string(share.as_posix())
+    percent = float(f"{share * 100:.10g}")
+    return f"{spell_float(percent)}%" if float(f"{percent:.12f}e-2") == share else spell_float(share)
+
+
+_SHARE = Kind("a share below 100%, or a file's name", _read_share, _spell_share)
+_SCORES = listed(NUMBER_OR_NAN)
+
+
+@dataclass(frozen=True)
+class Data:
+    path: Path | None = None
+    comments: Comments = field(default=Comments(), compare=False)
+    test: float | Path | None = option(None, _SHARE, "rows that are only ever scored: 20%")
+    check: float | Path | None = option(None, _SHARE, "rows that choose between models: 20% where a stage does, else 0")
+    split: str | None = option(None, choice("random", "ordered"), "`ordered` where an input uses `lag`, else `random`")
+    group: str | None = option(None, NAME, "a column whose equal values stay on one side of every split")
+
+
+@dataclass(frozen=True)
+class Trained:
+    """What `train` records in the model that it writes."""
+
+    comments: Comments = field(default=Comments(), compare=False)
+    format: int = option(0, whole(), "the version of the language that the model is written in")
+    seed: int | None = option(None, whole(0, 2**64), "training again uses it unless given another")
+    rows: int = option(0, whole(0, 10**15), "the number of training rows")
+    train_rmse: tuple[float | None, ...] = option((), _SCORES, "for each output")
+    check_rmse: tuple[float | None, ...] = option((), _SCORES, "for each output")
+    test_rmse: tuple[float | None, ...] = option((), _SCORES, "for each output")
+    learned_ranges: tuple[str, ...] = option((), listed(NAME), "variables whose range came from the training rows")
+    learned_terms: tuple[str, ...] = option((), listed(NAME), "variables whose terms a partitioner made")
+    spec: Path | None = option(None, _SHARE._replace(read=lambda *given: Path(TEXT.read(*given))), "what was trained")
+    data_sha256: str = option("", TEXT, "of the data file")
+    split_id: str = option("", TEXT, "identifies the test rows, as long as no training has seen them")
+    checksum: str = option("", TEXT, "of the rest of the file, to tell whether it has been edited")
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """A statement that training never changes, and so is written back as it was typed."""
+
+    text: str
+    statement: Statement = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a model came from, for faults that show only once it is used."""
+
+    source: Source
+    scope: Scope
+    path: Path | None
+    places: dict[str, Span]  # of each variable's name, and of `data `, `rules ` and `train `
+
+    def error(self, place: str, message: str, fix: str = "") -> SpecError:
+        return spec_error(self.source, self.places.get(place, Span(0, 1)), message, fix)
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    inputs: tuple[Input, ...]
+    outputs: tuple[Output, ...]
+    blocks: tuple[Block, ...]
+    formulas: tuple[Verbatim, ...]
+    data: Data | None
+    train: Verbatim | None
+    trained: Trained | None
+    origin: Origin = field(compare=False, repr=False)
+    comments: Comments = field(default=Comments(), compare=False)
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        return {variable.name: variable for variable in (*self.inputs, *self.outputs)}
+
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        return tuple(rule for block in self.blocks for rule in block.rules)
+
+    def aggregation(self, output: Output) -> Formula:
+        return output.aggregate or self.origin.scope.norms["max"]

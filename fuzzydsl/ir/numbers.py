@@ -1,0 +1,76 @@
+"""A model's numbers in one fixed order: each variable's terms, then each rule's equations and weight."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from math import isfinite
+
+from fuzzydsl.ir.expressions import Expression, Number, map_leaves, numbers_in
+from fuzzydsl.ir.model import Model
+from fuzzydsl.ir.rules import Equation, Rule, Table
+from fuzzydsl.ir.variables import Term
+
+
+class Numbering:
+    """Where each number stands in that order, and whether training may change it."""
+
+    def __init__(self, model: Model) -> None:
+        self.numbers: list[Number] = []
+        self.free: list[bool] = []
+        self.terms: dict[tuple[str, str], range] = {}  # by variable and term
+        self.equations: dict[tuple[int, str], range] = {}  # by rule and output
+        self.weights: dict[int, range] = {}  # by rule
+        for variable in model.variables.values():
+            for term in variable.terms:
+                self.terms[variable.name, term.name] = self._add(term.all_numbers, term.fixed)
+        for index, rule in enumerate(model.rules):
+            for conclusion in rule.conclusions:
+                if isinstance(conclusion, Equation):
+                    self.equations[index, conclusion.variable] = self._add(numbers_in(conclusion.expression), rule.fixed)
+            if rule.weight:
+                self.weights[index] = self._add([rule.weight], rule.fixed or not rule.weight.bounds)
+
+    def _add(self, numbers: Iterable[Number], fixed: bool) -> range:
+        start = len(self.numbers)
+        self.numbers += numbers
+        self.free += [not (fixed or number.fixed) and isfinite(number.value) for number in self.numbers[start:]]
+        return range(start, len(self.numbers))
+
+    @cached_property
+    def values(self) -> list[float]:
+        return [number.value for number in self.numbers]
+
+
+def with_values(model: Model, values: Iterable[float]) -> Model:
+    """The model with other values for all its numbers."""
+    change = _Change(iter(values))
+    inputs = tuple(replace(variable, terms=tuple(map(change.term, variable.terms))) for variable in model.inputs)
+    outputs = tuple(replace(variable, terms=tuple(map(change.term, variable.terms))) for variable in model.outputs)
+    blocks = tuple(replace(block, items=tuple(map(change.item, block.items))) for block in model.blocks)
+    return replace(model, inputs=inputs, outputs=outputs, blocks=blocks)
+
+
+class _Change:
+    def __init__(self, values: Iterator[float]) -> None:
+        self.values = values
+
+    def number(self, number: Number) -> Number:
+        value = float(next(self.values))
+        return number if value == number.value else Number(value, number.fixed, number.bounds)
+
+    def leaf(self, leaf: Expression) -> Expression:
+        return self.number(leaf) if isinstance(leaf, Number) else leaf
+
+    def term(self, term: Term) -> Term:
+        numbers = tuple(map(self.number, term.numbers))
+        return Term(term.name, term.family, numbers, term.height and self.number(term.height), term.fixed, term.comments)
+
+    def rule(self, rule: Rule) -> Rule:
+        conclusions = tuple(
+            Equation(part.variable, map_leaves(part.expression, self.leaf)) if isinstance(part, Equation) else part
+            for part in rule.conclusions
+        )
+        return Rule(rule.premise, conclusions, rule.weight and self.number(rule.weight), rule.fixed, rule.comments)
+
+    def item(self, item: Rule | Table) -> Rule | Table:
+        return replace(item, rules=tuple(map(self.rule, item.rules))) if isinstance(item, Table) else self.rule(item)

@@ -1,0 +1,154 @@
+"""A model as the text of a spec. Parsing that text gives the same model."""
+
+import re
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
+from typing import TypeVar
+
+from fuzzydsl.files import relative_path
+from fuzzydsl.ir.expressions import is_condition
+from fuzzydsl.ir.model import Data, Model, Trained, Verbatim
+from fuzzydsl.ir.options import options_of, spell_options
+from fuzzydsl.ir.rules import Block, Conclusion, Equation, Is, Premise, Rule, Table, tests_in
+from fuzzydsl.ir.spelling import spell, spell_list
+from fuzzydsl.ir.variables import Input, Term, Variable
+from fuzzydsl.syntax.tree import Comments, spell_name, spell_string
+
+WIDTH = 120
+_CHECKSUM = re.compile(r'(?<=checksum = ")[0-9a-f]*(?="\s*\)[^"]*\Z)')
+Holder = TypeVar("Holder", Data, Trained)
+
+
+def spell_model(model: Model, folder: Path) -> str:
+    """The text of a spec that stands in `folder`, from which its paths lead."""
+    comments = model.comments
+    sections = [
+        _statement(f"model {spell_name(model.name)}", comments._replace(below=())),
+        *map(_verbatim, model.formulas),
+        [line for variable in model.inputs for line in _variable(variable)],
+        [line for variable in model.outputs for line in _variable(variable)],
+        *map(_block, model.blocks),
+        _data(_relative(model.data, folder)) if model.data else [],
+        _verbatim(model.train) if model.train else [],
+        _trained(_relative(model.trained, folder)) if model.trained else [],
+        list(comments.below),
+    ]
+    text = "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
+    return _signed(text) if model.trained and not model.trained.checksum else text
+
+
+def is_unedited(text: str) -> bool:
+    """Whether this is a trained model's text exactly as `train` wrote it."""
+    return bool(_CHECKSUM.search(text)) and _signed(text) == text
+
+
+def _signed(text: str) -> str:
+    return _CHECKSUM.sub(sha256(_CHECKSUM.sub("", text).encode()).hexdigest()[:16], text)
+
+
+def spell_premise(premise: Premise, within: str = "") -> str:
+    if isinstance(premise, Is):
+        return spell_conclusion(premise)
+    if premise.word == "not":
+        return f"not ({spell_premise(premise.parts[0])})"
+    text = f" {premise.word} ".join([spell_premise(part, premise.word) for part in premise.parts])
+    return f"({text})" if within else text
+
+
+def spell_conclusion(conclusion: Conclusion) -> str:
+    if isinstance(conclusion, Equation):
+        text = spell(conclusion.expression)
+        return f"{spell_name(conclusion.variable)} = {f'({text})' if is_condition(conclusion.expression) else text}"
+    hedges = [hedge.name if hedge.name == "not" else spell_name(hedge.name) for hedge in conclusion.hedges]
+    return " ".join([spell_name(conclusion.variable), "is", *hedges, spell_name(conclusion.term)])
+
+
+def spell_rule(rule: Rule) -> tuple[str, str]:
+    """Its `if` half and its `then` half."""
+    weight = f" with {spell(rule.weight)}" if rule.weight else ""
+    conclusions = " and ".join(map(spell_conclusion, rule.conclusions))
+    return f"{'fixed ' * rule.fixed}if {spell_premise(rule.premise)}", f"then {conclusions}{weight}"
+
+
+def spell_term(term: Term) -> str:
+    numbers = [spell(number) for number in term.numbers]
+    if len(numbers) <= 3:
+        numbers = [f"{spell_name(name)} = {text}" for name, text in zip(term.family.parameters, numbers, strict=True)]
+    height = f"{spell(term.height)} * " if term.height else ""
+    return f"{height}{spell_name(term.family.name)}({', '.join(numbers)})"
+
+
+def _statement(head: str, comments: Comments, body: list[str] | None = None) -> list[str]:
+    if body is None and not comments.below:
+        return [*comments.above, *"  ".join([head, *comments.beside, *comments.after]).split("\n")]
+    inside = [f"  {line}" for line in [*(body or []), *comments.below]]
+    return [*comments.above, "  ".join([f"{head} {{", *comments.beside]), *inside, "  ".join(["}", *comments.after])]
+
+
+def _verbatim(verbatim: Verbatim) -> list[str]:
+    return _statement(verbatim.text, verbatim.statement.comments._replace(beside=(), below=()))
+
+
+def _with_options(head: str, options: list[str]) -> str:
+    return f"{head} ({', '.join(options)})" if options else head
+
+
+def _variable(variable: Variable) -> list[str]:
+    head = f"{'input' if isinstance(variable, Input) else 'output'} {spell_name(variable.name)}"
+    if variable.range:
+        head += f" in {spell_list(variable.range)}"
+    names = ["fixed " * term.fixed + spell_name(term.name) for term in variable.terms]
+    width = max(map(len, names), default=0)
+    body = [
+        line
+        for name, term in zip(names, variable.terms, strict=True)
+        for line in _statement(f"{name:{width}} = {spell_term(term)}", term.comments)
+    ]
+    return _statement(_with_options(head, spell_options(variable)), variable.comments, body or None)
+
+
+def _block(block: Block) -> list[str]:
+    halves = {id(item): spell_rule(item) for item in block.items if isinstance(item, Rule)}
+    joint = " " if all(len(test) + len(result) < WIDTH - 3 for test, result in halves.values()) else "\n  "
+    body = []
+    for item in block.items:
+        body += _table(item) if isinstance(item, Table) else _statement(joint.join(halves[id(item)]), item.comments)
+    head = f"rules {spell_name(block.name)}" if block.name else "rules"
+    return _statement(_with_options(head, spell_options(block)), block.comments, body)
+
+
+def _table(table: Table) -> list[str]:
+    cells = {}
+    for rule in table.rules:
+        (conclusion,) = rule.conclusions
+        text = spell_name(conclusion.term) if isinstance(conclusion, Is) else spell(conclusion.expression)
+        cells[tuple(test.term for test in tests_in(rule.premise))] = text
+    grid = [["_", *map(spell_name, table.column_terms)]]
+    grid += [[spell_name(row), *(cells.get((row, top), "-") for top in table.column_terms)] for row in table.row_terms]
+    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+    body = []
+    for row, comments in zip(grid, table.line_comments or [Comments()] * len(grid), strict=True):
+        body += _statement("  ".join(map(str.ljust, row, widths)).rstrip(), comments)
+    head = f"{'fixed ' * table.fixed}table {spell_name(table.output)}"
+    return _statement(_with_options(head, spell_options(table)), table.comments, body)
+
+
+def _relative(holder: Holder, folder: Path) -> Holder:
+    names = ["path", *(option.field for option in options_of(type(holder)).values())]
+    paths = {name: path for name in names if isinstance(path := getattr(holder, name, None), Path)}
+    return replace(holder, **{name: Path(relative_path(path, folder)) for name, path in paths.items()})  # type: ignore[arg-type]
+
+
+def _data(data: Data) -> list[str]:
+    head = f"data {spell_string(data.path.as_posix())}" if data.path else "data"
+    return _statement(_with_options(head, spell_options(data)), data.comments)
+
+
+def _trained(trained: Trained) -> list[str]:
+    lines = [""]
+    for text in spell_options(replace(trained, checksum=trained.checksum or "0")):
+        if lines[-1] and len(lines[-1]) + len(text) > WIDTH - 20:
+            lines.append("")
+        lines[-1] += f" {text},"
+    return _statement("trained (\n " + "\n ".join(lines).removesuffix(",") + "\n)", trained.comments)

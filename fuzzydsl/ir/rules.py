@@ -1,0 +1,99 @@
+"""Rules, rule tables and the blocks that hold them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from fuzzydsl.ir.expressions import Expression, Number
+from fuzzydsl.ir.formulas import Formula
+from fuzzydsl.ir.options import NAME, NORM, option
+from fuzzydsl.ir.scope import Scope
+from fuzzydsl.syntax.tree import Comments
+
+
+@dataclass(frozen=True, slots=True)
+class Is:
+    """`variable is term`, as a test or as a conclusion. Hedges apply from right to left."""
+
+    variable: str
+    term: str
+    hedges: tuple[Formula, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Connective:
+    word: str  # and, or, not
+    parts: tuple["Premise", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Equation:
+    variable: str
+    expression: Expression
+
+
+Premise = Is | Connective
+Conclusion = Is | Equation
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    premise: Premise
+    conclusions: tuple[Conclusion, ...]
+    weight: Number | None = None
+    fixed: bool = False
+    comments: Comments = field(default=Comments(), compare=False)
+
+
+@dataclass(frozen=True)
+class Table:
+    """A rule matrix. Each rule tests one term of `rows` and one of `columns`."""
+
+    output: str
+    row_terms: tuple[str, ...]
+    column_terms: tuple[str, ...]
+    rules: tuple[Rule, ...]
+    fixed: bool = False
+    comments: Comments = field(default=Comments(), compare=False)
+    line_comments: tuple[Comments, ...] = field(default=(), compare=False)
+    rows: str = option("", NAME, "the input whose terms begin the lines")
+    columns: str = option("", NAME, "the input whose terms head the columns")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Block:
+    name: str | None = None
+    items: tuple[Rule | Table, ...]
+    comments: Comments = field(default=Comments(), compare=False)
+    and_: Formula = option(None, NORM, "`product` in a block of equations, else `min`")
+    or_: Formula = option(None, NORM, "`probabilistic_sum` in a block of equations, else `max`")
+    implication: Formula | None = option(None, NORM, "how a rule's strength shapes its term: `min`")
+
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        return _rules_in(self.items)
+
+
+def _rules_in(items: Iterable[Rule | Table]) -> tuple[Rule, ...]:
+    return tuple(rule for item in items for rule in (item.rules if isinstance(item, Table) else [item]))
+
+
+def default_norms(items: Iterable[Rule | Table], scope: Scope) -> dict[str, Any]:
+    """The options of a block of these rules that sets none."""
+    norms = scope.norms
+    if all(isinstance(part, Equation) for rule in _rules_in(items) for part in rule.conclusions):
+        return {"and_": norms["product"], "or_": norms["probabilistic_sum"]}
+    return {"and_": norms["min"], "or_": norms["max"], "implication": norms["min"]}
+
+
+def tests_in(premise: Premise) -> Iterator[Is]:
+    if isinstance(premise, Is):
+        yield premise
+    else:
+        for part in premise.parts:
+            yield from tests_in(part)
+
+
+def all_of(tests: list[Is]) -> Premise:
+    return tests[0] if len(tests) == 1 else Connective("and", tuple(tests))

@@ -1,0 +1,79 @@
+"""What to say about a statement that does not parse."""
+
+from collections.abc import Sequence
+
+from fuzzydsl.errors import suggestion
+from fuzzydsl.syntax.diagnostics import Located, Span
+from fuzzydsl.syntax.tokens import Token
+from fuzzydsl.syntax.tree import RESERVED
+
+_STRAY = {
+    "\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}\N{DOUBLE LOW-9 QUOTATION MARK}"
+    "\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}": (
+        "this is a curly quote, as word processors type them",
+        'use the straight double quote: "',
+    ),
+    "\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}": ("this is a typographic dash", "use the plain minus: -"),
+    "'": ("text takes double quotes", 'write "text"'),
+    '"': ("this text has no closing quote on its line", 'add the missing "'),
+    "`": ("this name has no closing backtick on its line", "add the missing `"),
+    "&|": ("this is not an operator", "write `and` or `or`"),
+}
+_FORMS = {
+    "model": "model cooler",
+    "input": 'input speed in [0, 10] (unit = "m/s") { slow = ramp(5, 0) }',
+    "output": "output fan in [0, 100] { slow = triangle(0, 20, 50) }",
+    "family": "family cauchy(center, width) { membership 1 / (1 + ((x - center) / width)^2) }",
+    "hedge": "hedge roughly(m) = m^0.8",
+    "norm": "norm soft_and(a, b) = a * b",
+    "data": 'data "table.csv" (test = 30%)',
+    "table": "table push (rows = error, columns = change) { ... }",
+    "in variable": "cold = triangle(0, 10, 20)",
+    "in rules": "if speed is slow and load is high then fan is fast",
+    "in table": "N  down  hold  -",
+    "in train": "optimise hybrid(epochs = 100)",
+}
+# In the order in which a missing one is the likeliest mistake.
+_WANTED = {
+    "THEN": "`then`", "IS": "`is`", "EQUAL": "`=`", "NUMBER": "a value", "NAME": "a name", "COMMA": "`,`",
+    "RPAR": "`)`", "RSQB": "`]`", "STRING": "a file name in quotes", "LSQB": "`[`", "LPAR": "`(`", "IF": "`if`",
+    "$END": "the end of the line",
+}  # fmt: skip
+
+
+def explain(
+    tokens: Sequence[Token], place: int, expected: set[str], block: str, keywords: Sequence[str]
+) -> tuple[Located, str, str]:
+    """The place, the cause and the likely fix, where the parser refused `tokens[place]`."""
+    token, before = tokens[place], tokens[place - 1] if place else None
+    if token.type == "STRAY":
+        for characters, (cause, fix) in _STRAY.items():
+            if token.text in characters:
+                return token, cause, fix
+        shown = f"`{token.text}`" if token.text.isprintable() else f"the character U+{ord(token.text):04X}"
+        return token, f"{shown} has no meaning here", "comments start with #; a name with symbols goes in `backticks`"
+    if before is None and keywords:
+        words = [*keywords, "if"] if block == "rules" else keywords
+        if block == "spec" and token.text == "if":
+            return token, "a rule must stand in a `rules` block", "put `rules { ... }` around the rules"
+        return token, f"a statement cannot begin with `{token.text}` here", suggestion(token.text, words, "choices here")
+    if before and before.end == token.start:
+        pair = Span(before.start, token.end)
+        if before.text + token.text == "**":
+            return pair, "`**` is not an operator", "write a power with `^`"
+        if before.type == "NUMBER" and token.text == ".":
+            return pair, "a decimal point needs a digit after it", f"write {before.text}.0"
+        if before.type == "NUMBER" and token.type == "NAME":
+            return pair, "a number runs into a name", f"to multiply, write `{before.text} * {token.text}`"
+    if token.text in RESERVED and "NAME" in expected and tokens[place + 1].text in ("=", "is", "in", "", "(", ","):
+        return token, f"`{token.text}` is a reserved word", "to use it as a name, put it in backticks"
+    wanted = [text for name, text in _WANTED.items() if name in expected][: 1 if "NUMBER" in expected else 2]
+    if "THEN" in expected and any(earlier.type == "THEN" for earlier in tokens[:place]):
+        wanted = ["the end of the line"]
+    elif "THEN" in expected:
+        wanted = ["`then`"]
+    found = "the end of the statement" if token.type == "$END" else f"`{token.text.strip('`')}`"
+    form = _FORMS.get(tokens[0].text) if tokens[0].text in keywords else _FORMS.get(f"in {block}")
+    if (word := token.text.lower()) != token.text and word in RESERVED:
+        return token, f"expected {' or '.join(wanted)}, found {found}", f"keywords are in lower case: `{word}`"
+    return token, f"expected {' or '.join(wanted) or 'an operator'}, found {found}", f"for example: {form}" if form else ""

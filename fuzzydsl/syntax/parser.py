@@ -1,0 +1,140 @@
+"""Text to statements. A statement that does not parse is reported and left out, and the rest are still read."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import takewhile
+from typing import Any
+
+from lark import Lark, Tree, UnexpectedToken
+
+from fuzzydsl import files
+from fuzzydsl.syntax.diagnostics import Reporter, Span
+from fuzzydsl.syntax.layout import DECLARATIONS, MAX_NESTING, Draft, Layout
+from fuzzydsl.syntax.mistakes import explain
+from fuzzydsl.syntax.tokens import Token, tokeniser
+from fuzzydsl.syntax.tree import Node, Statement
+
+MAX_TEXT = 16 * 2**20
+MAX_DEPTH = 2 * MAX_NESTING + 10  # a bracket usually holds a sum of products; more would exhaust Python's stack
+
+# For each kind of block: the words that begin its statements, and the kind of block that each of those opens.
+KEYWORDS = {"spec": DECLARATIONS, "family": ("membership", "require", "start"), "rules": ("table",)}
+OPENS = {
+    "spec": {"input": "variable", "output": "variable", "family": "family", "rules": "rules", "train": "train"},
+    "rules": {"table": "table"},
+}
+
+
+def parse(report: Reporter) -> tuple[tuple[Statement, ...], tuple[str, ...]]:
+    """The statements of the reporter's source, and the comments after the last."""
+    if len(report.source.text) > MAX_TEXT:
+        report.error(Span(0, 1), f"a spec may hold at most {MAX_TEXT >> 20} MB of text", "is this file a spec?")
+        report.finish()
+    drafts, comments = Layout(_tokeniser()(report.source.text), report).block()
+    return tuple(_statements(drafts, "spec", report)), tuple(comments)
+
+
+def _statements(drafts: list[Draft], block: str, report: Reporter) -> Iterator[Statement]:
+    for draft in drafts:
+        first = next((token for token in draft.tokens if token.type != "FIXED"), draft.tokens[0])
+        if first.text in KEYWORDS.get(block, ()):
+            first.type = first.text.upper()
+        if first.type == "INPUT":
+            for token, third in zip(draft.tokens, draft.tokens[3:], strict=False):
+                if (token.text, third.text) == ("lags", ","):  # `lags(u, 1..3)`, but not `lags (unit = "s")`
+                    token.type = "LAGS"
+        head = None if draft.broken else _head(draft, block, report)
+        if head is None:
+            declaring = takewhile(lambda token: token.text not in ("(", "=", "if"), draft.tokens)
+            report.doubtful.update(_name(token).text for token in declaring if token.type == "NAME")
+            report.doubtful.add(first.text)
+        body = None
+        if draft.body is not None:
+            if inner := "train" if block == "train" else OPENS.get(block, {}).get(first.text):
+                body = tuple(_statements(draft.body, inner, report))
+            elif head:
+                report.error(head, "this statement takes no `{ }` block", "remove the block")
+        if head:
+            yield Statement(head, body, draft.comments, head.start, draft.end)
+
+
+def _head(draft: Draft, block: str, report: Reporter) -> Node | None:
+    parser = _lark().parse_interactive("")
+    feed: Callable[..., Any] = parser.parser_state.feed_token
+    feed(Token(f"_IN_{block.upper()}", "", 0, 0))
+    end = draft.tokens[-1].end
+    tokens, place = [*draft.tokens, Token("$END", "", end, end + 1)], 0
+    try:
+        while place < len(draft.tokens):
+            feed(tokens[place])
+            place += 1
+        head: Node = feed(tokens[place], True)
+    except UnexpectedToken as error:
+        report.error(*explain(tokens, place, set(error.expected), block, KEYWORDS.get(block, ())))
+        return None
+    if head.depth > MAX_DEPTH:
+        report.error(head, f"this is nested more than {MAX_NESTING} deep", "move a part into a family or a derived input")
+        return None
+    return head
+
+
+def _name(token: Token) -> Node:
+    text = token.text
+    return Node("name", text[1:-1].replace("``", "`") if text[0] == "`" else text, (), token.start, token.end)
+
+
+class _Builder:
+    """lark calls a method for each token or rule of its name, and `__default__` for the other rules."""
+
+    NAME = staticmethod(_name)
+
+    def NUMBER(self, token: Token) -> Node:
+        return Node("number", token.text, (), token.start, token.end)
+
+    def STRING(self, token: Token) -> Node:
+        # Other backslashes stay, as in a Windows path.
+        return Node("string", re.sub(r'\\(["\\])', r"\1", token.text[1:-1]), (), token.start, token.end)
+
+    def COMPARE(self, token: Token) -> Node:
+        return Node("operator", token.text, (), token.start, token.end)
+
+    NOT = COMPARE
+
+    def start(self, parts: list[Any]) -> Any:
+        return parts[1]
+
+    def group(self, parts: list[Any]) -> Any:
+        return parts[1]._replace(start=parts[0].start, end=parts[-1].end)
+
+    def keyword(self, parts: list[Any]) -> Node:
+        name, _, value = parts
+        name = Node("name", name.text, (), name.start, name.end)
+        return Node("keyword", name.text, (name, value), name.start, value.end, value.depth)
+
+    def __default__(self, rule: str, parts: list[Any], _: object) -> Node | Tree[Any]:
+        if rule[0] == "_":
+            return Tree(rule, parts)
+        children = tuple([part for part in parts if type(part) is Node])
+        depth = max([child.depth for child in children], default=0) + (rule not in ("options", "subtrahend"))
+        return Node(str(rule), "", children, parts[0].start, parts[-1].end, depth)
+
+
+@cache
+def _lark() -> Lark:
+    folder = files.cache_folder()  # lark's default would unpickle from the shared temporary folder
+    return Lark(
+        (files.shipped("grammars") / "fuzzy.lark").read_text("utf-8"),
+        parser="lalr",
+        lexer="basic",
+        keep_all_tokens=True,
+        maybe_placeholders=False,
+        transformer=_Builder(),
+        cache=str(folder / f"grammar-{sys.implementation.cache_tag}.pickle") if folder else False,
+    )
+
+
+@cache
+def _tokeniser() -> Callable[[str], list[Token]]:
+    return tokeniser(_lark().terminals)
