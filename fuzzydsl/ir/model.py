@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fuzzydsl.ir.formulas import Formula
 from fuzzydsl.ir.options import NAME, NUMBER_OR_NAN, TEXT, Kind, Mismatch, choice, listed, option, real, whole
-from fuzzydsl.ir.rules import Block, Rule
+from fuzzydsl.ir.rules import Block, Equation, Rule
 from fuzzydsl.ir.scope import Scope
 from fuzzydsl.ir.spelling import spell_float
 from fuzzydsl.ir.variables import Input, Output, Variable
@@ -110,6 +110,11 @@ class Model:
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
         return tuple(rule for block in self.blocks for rule in block.rules)
+
+    def has_equations(self, output: Output) -> bool:
+        """Whether its rules are Takagi-Sugeno, and not Mamdani."""
+        conclusions = (part for rule in self.rules for part in rule.conclusions if part.variable == output.name)
+        return isinstance(next(conclusions, None), Equation)
 
     def aggregation(self, output: Output) -> Formula:
         return output.aggregate or self.origin.scope.norms["max"]

@@ -1,0 +1,104 @@
+"""From a program's code to a kernel's source, and from its tables to that kernel's arguments."""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzydsl.compiler.graph import Array, Role, ordered
+from fuzzydsl.compiler.kernels.cache import compiled
+from fuzzydsl.compiler.kernels.lanes import LANES
+from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Code, Program, arrays_in, roots_in
+from fuzzydsl.compiler.reverse import adjoint_array, differentiate, pruned
+from fuzzydsl.compiler.source import VECTOR, Printer
+
+Floats = NDArray[np.float64]
+_ARENAS = {Role.INDEX: "wholes", Role.CONSTANT: "constants", Role.PARAMETER: "numbers", Role.PREPARED: "work"}
+
+
+class Source(NamedTuple):
+    text: str
+    sizes: list[str]  # what the kernel reads from the head of `wholes`: these sizes, then these arrays' offsets
+    arrays: list[Array]
+
+
+@lru_cache(maxsize=256)
+def kernel_source(kind: str, code: Code, varied: tuple[Array, ...] = ()) -> Source:
+    """The kernel of a template, with derivatives in the `varied` tables."""
+    results, backward, adjoints = [OUTPUTS.name, *(flag.value for flag in FLAGS)], Code((), ()), []
+    extra = [INPUTS, OUTPUTS]
+    if varied:
+        code, backward, adjoints = differentiate(code, varied)
+        results = [OUTPUTS.name, *(adjoint_array(table).name for table in varied)]
+        extra += [adjoint_array(OUTPUTS), _NUMBERS_ADJOINT]
+    parts = pruned([*code, *backward], results)
+    statements = [statement for part in parts for statement in part]
+    arrays = list(dict.fromkeys([*extra, *arrays_in(statements)]))
+    nodes = ordered([INPUTS.size, OUTPUTS.size, *roots_in(statements)])
+    sizes = [node.value for node in nodes if node.op == "symbol" and len(node.value) > 1]  # counters have one letter
+    bindings = [f"{name} = layout[{place}]" for place, name in enumerate(sizes)]
+    for place, array in enumerate(arrays, len(sizes)):
+        view = "vectors(work" if array.role is Role.ROW else f"scalars({_ARENAS[array.role]}"
+        bindings.append(f"{array.name} = {view}, layout[{place}])")
+    printed = map(Printer(VECTOR, typed=True).statements, parts)
+    blocks = dict(zip(("prepare", "row", "prepare_backward", "row_backward"), printed, strict=True))
+    clear = [f"{name} = lanes(0.0)" for name in adjoints]
+    return Source(_templates().get_template(f"{kind}.py.jinja").render(blocks, bindings=bindings, clear=clear), sizes, arrays)
+
+
+_NUMBERS_ADJOINT = Array("d_numbers", Role.ROW, INPUTS.size * 0)  # the adjoints of all parameter tables, end to end
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    loader = jinja2.FileSystemLoader(Path(__file__).parent / "templates")
+    environment = jinja2.Environment(loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    environment.filters["lines"] = lambda lines, indent: f"\n{' ' * indent}".join(lines or ["pass"])
+    return environment
+
+
+@lru_cache(maxsize=256)
+def _function(text: str) -> Callable[..., None]:
+    return compiled(text)  # type: ignore[no-any-return]
+
+
+def parameters(program: Program) -> tuple[Floats, NDArray[np.int64]]:
+    """A kernel's `numbers`, which are the parameter tables end to end; and each one's position in the Numbering."""
+    tables = [program.tables[array] for array in program.parameter_tables]
+    return (
+        np.array([value for table in tables for value in table.values], float),
+        np.array([position for table in tables for position in table.positions], np.int64),
+    )
+
+
+class Kernel:
+    """A compiled kernel with one program's tables. It may be called from several threads at once."""
+
+    def __init__(self, kind: str, program: Program, varied: tuple[Array, ...] = ()) -> None:
+        source = kernel_source(kind, program.code, varied)
+        self.function = _function(source.text)
+        offsets: dict[Array, int] = {}
+        arenas: dict[Role, list[float]] = {role: [] for role in _ARENAS}
+        arenas[Role.INDEX] += [0] * (len(source.sizes) + len(source.arrays))
+        for array, table in program.tables.items():
+            offsets[array] = len(arenas[array.role])
+            arenas[array.role] += table.values
+        offsets |= {adjoint_array(array): LANES * offsets[array] for array in program.parameter_tables}
+        offsets[_NUMBERS_ADJOINT] = 0
+        self.work = LANES * len(arenas[Role.PARAMETER]) if varied else 0
+        for array in sorted(source.arrays, key=lambda array: array.role is not Role.ROW):  # vectors first: aligned
+            if array not in offsets:
+                offsets[array] = self.work
+                self.work += program.size(array.size) * (LANES if array.role is Role.ROW else 1)
+        head = [*(program.sizes[name] for name in source.sizes), *(offsets[array] for array in source.arrays)]
+        self.wholes = np.array([*head, *arenas[Role.INDEX][len(head) :]], np.int64)
+        self.constants = np.array(arenas[Role.CONSTANT], float)
+
+    def __call__(self, numbers: Floats, *arguments: Any) -> None:
+        work = np.zeros(self.work + 8)
+        skip = -work.__array_interface__["data"][0] % 64 // 8  # to the start of a cache line
+        self.function(self.wholes, self.constants, numbers, work[skip:], *arguments)

@@ -1,0 +1,39 @@
+"""A row's first step: find missing values, and apply each input's `outside` option."""
+
+from collections.abc import Sequence
+from math import inf
+
+from fuzzydsl.compiler.graph import Array, Node, apply, maximum, minimum, where
+from fuzzydsl.compiler.program import INPUTS, MISSING, OUTSIDE, Builder, Write
+from fuzzydsl.ir.variables import Input
+
+
+def read_inputs(inputs: Sequence[Input], build: Builder) -> tuple[Array, Array]:
+    """The values that terms see, and those that equations see."""
+    ends = [end for variable in inputs for end in variable.range or (-inf, inf)]
+    ranges = build.constants("RANGES", ends, "each input's low and high end", 2)
+    excess = build.variable("excess", 0)  # over the ranges; not finite if an input is not
+    with build.loop(INPUTS.size, "Keep the inputs within their ranges.") as k:
+        inside = minimum(maximum(INPUTS[k], ranges[2 * k]), ranges[2 * k + 1])
+        writes = [Write(excess, abs(INPUTS[k] - inside), adds=True)]
+
+        def limited(name: str, applies: list[bool]) -> Array:
+            if not any(applies):
+                return INPUTS
+            array, value = build.array(name, INPUTS.size), inside
+            if not all(applies):
+                flags = build.indices(f"IS_{name.upper()}", list(map(int, applies)), "for each input")
+                value = where(flags[k] > 0, inside, INPUTS[k])
+            writes.append(Write(array[k], value))
+            return array
+
+        held = limited("held", [variable.outside != "extrapolate" for variable in inputs])
+        clamped = limited("clamped", [variable.outside == "clamp" for variable in inputs])
+        build.assign(*writes)
+    if marks := [(i, mark) for i, variable in enumerate(inputs) if variable.is_reading for mark in variable.missing]:
+        places = build.indices("MARKED_INPUTS", [place for place, _ in marks])
+        values = build.constants("MISSING_MARKS", [mark for _, mark in marks], "values that mean no reading")
+        with build.loop(build.size("MARKS", len(marks))) as k:
+            build.add((excess, where(apply("==", INPUTS[places[k]], values[k]), inf, 0)))
+    build.assign(Write(MISSING, where(excess < inf, 0, 1)), Write(OUTSIDE, where((excess > 0) & (excess < inf), 1, 0)))
+    return held, clamped

@@ -1,0 +1,86 @@
+"""Where a centroid's integrand is evaluated: another tool's samples, or Gauss-Legendre panels fitted to the terms."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from math import isfinite
+
+from fuzzydsl.compiler.lowering.shapes import Shape, Span, add_knots
+
+# The 8-point rule on [0, 1]: position and weight.
+_HALF = (
+    (0.019855071751231912, 0.05061426814518853),
+    (0.10166676129318664, 0.11119051722668721),
+    (0.2372337950418355, 0.15685332293894344),
+    (0.4082826787521751, 0.18134189168918083),
+)
+GAUSS = (*_HALF, *((1 - position, weight) for position, weight in reversed(_HALF)))
+# A kink moves the centroid, as a share of the range, by at most about this times the panel's width times the
+# term's change across it, over the set's area.
+_KINK = 0.0015
+_NARROWEST = 2.0**-26  # of the range
+_MOST_PANELS = 20_000  # for one term
+
+
+def samples(span: Span, count: int, grid: str) -> list[tuple[float, float]]:
+    """Positions and weights."""
+    low, high = span
+    if grid in ("midpoints", "left"):
+        return [(low + (high - low) * (index + 0.5 * (grid == "midpoints")) / count, 1.0) for index in range(count)]
+    end = 0.5 if grid == "trapezoid" else 1.0
+    return [(low, end), *((low + (high - low) * index / (count - 1), 1.0) for index in range(1, count - 1)), (high, end)]
+
+
+def panel_edges(shapes: Sequence[Shape], span: Span, tolerance: float, least: int) -> list[float]:
+    """At least `least` panels, so narrow that the kink which clipping or a crossing leaves in one does no harm.
+
+    A kink can fall anywhere, and the weaker a rule, the smaller the area against which its error counts. So panels
+    narrow wherever a term changes by a large share of itself, in its tails as well as on its flanks.
+    """
+    landmarks = {shape: _landmarks(shape, span) for shape in shapes}
+    knots = list(span)
+    add_knots(knots, (point for points in landmarks.values() for point in points))
+    add_knots(knots, (position for position, _ in samples(span, least, "left")))
+    edges = set(knots)
+    for shape in shapes:
+        edges.update(_edges(shape, knots, landmarks[shape], tolerance))
+    return sorted(edges)
+
+
+def probes(left: float, right: float) -> list[float]:
+    """Points across a panel that stay clear of any jump at its ends."""
+    return [left + (right - left) * share for share in (1e-6, 0.5, 1 - 1e-6)]
+
+
+def _landmarks(shape: Shape, span: Span) -> list[float]:
+    """Its corners, and its numbers that lie in the range: a narrow peak is at one of them."""
+    points = shape.corners(span)
+    add_knots(points, filter(isfinite, shape.values))
+    return points
+
+
+def _edges(shape: Shape, knots: list[float], landmarks: list[float], tolerance: float) -> Iterator[float]:
+    heights = [(point, shape.degree(point)) for point in landmarks]
+    peak = max([0.0, *(shape.degree(y) for panel in pairwise(knots) for y in probes(*panel))])
+    rough = list(_bisected(shape, knots, lambda left, right, low, high: high - low <= max(peak / 16, high / 4)))
+    breadth = sum((right - left) * low for left, right, low in rough) / (peak or 1)
+
+    def is_fine(left: float, right: float, low: float, high: float) -> bool:
+        # Clipped at this height, the term still reaches from here to the nearest landmark that is as high.
+        reach = min([abs(left - point) for point, height in heights if height >= high], default=0.0)
+        return _KINK * (right - left) * (high - low) <= tolerance * high * max(breadth, reach)
+
+    return (left for left, _, _ in _bisected(shape, knots, is_fine))
+
+
+def _bisected(
+    shape: Shape, knots: list[float], is_fine: Callable[[float, float, float, float], bool]
+) -> Iterator[tuple[float, float, float]]:
+    """Panels, each with the term's least degree in it."""
+    narrowest, panels = _NARROWEST * (knots[-1] - knots[0]), list(pairwise(knots))
+    for left, right in panels:  # the list grows as it is read, so the widest are halved first
+        degrees = [shape.degree(y) for y in probes(left, right)]
+        low, high = min(degrees), max(degrees)
+        if high > 1e-300 and right - left > narrowest and len(panels) < 2 * _MOST_PANELS and not is_fine(left, right, low, high):
+            panels += [(left, (left + right) / 2), ((left + right) / 2, right)]
+        else:
+            yield left, right, low

@@ -1,0 +1,50 @@
+"""The plain-Python back end: the same program on floats. It starts at once, so small jobs use it."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+from fuzzydsl.compiler.graph import Array, Node, Role, symbol
+from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Program, arrays_in
+from fuzzydsl.compiler.source import PLAIN, Printer
+from fuzzydsl.ir import ieee
+
+_NAMESPACE = {**vars(ieee), "inf": math.inf, "nan": math.nan, "tanh": math.tanh}
+RowFunction = Callable[[Sequence[float]], tuple[list[float], int]]
+
+
+@cache
+def plain_function(value: Node, arguments: tuple[Node, ...]) -> Callable[..., float]:
+    printer = Printer(PLAIN, {node: f"a{index}" for index, node in enumerate(arguments)})
+    return _run(printer.function(value, arguments), {})["function"]  # type: ignore[no-any-return]
+
+
+def plain_lines(program: Program) -> tuple[list[str], list[str]]:
+    """Lines to run once the tables exist; and the body of a function of `x` that returns the outputs and status bits."""
+    code = program.code
+    printer = Printer(PLAIN, {symbol(name): str(size) for name, size in program.sizes.items()})
+    arrays = dict.fromkeys([*arrays_in((*code.prepare, *code.row)), OUTPUTS])
+
+    def allocated(role: Role) -> list[str]:
+        fresh: list[Array] = [array for array in arrays if array.role is role and array != INPUTS]
+        return [f"{array.name} = [0.0] * {program.size(array.size)}" for array in fresh]
+
+    status = " + ".join(f"{2**bit} * {flag.value}".removeprefix("1 * ") for bit, flag in enumerate(FLAGS))
+    return (
+        [*allocated(Role.PREPARED), *printer.statements(code.prepare)],
+        [*allocated(Role.ROW), *printer.statements(code.row), f"return {OUTPUTS.name}, int({status})"],
+    )
+
+
+def row_function(program: Program) -> RowFunction:
+    prepare, row = plain_lines(program)
+    source = "\n".join([*prepare, f"def row({INPUTS.name}):", *(f"    {line}" for line in row)])
+    return _run(source, {array.name: table.values for array, table in program.tables.items()})["row"]  # type: ignore[no-any-return]
+
+
+def _run(source: str, tables: dict[str, Any]) -> dict[str, Any]:
+    """The source is printed from a graph. Of a spec's text it holds only names, cut down to ASCII letters and digits."""
+    namespace = _NAMESPACE | tables
+    exec(source, namespace)
+    return namespace

@@ -1,0 +1,86 @@
+"""Runs a model's program: in plain Python while that is quicker than loading numba, and then as a kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from fuzzydsl import parallel
+from fuzzydsl.compiler.graph import Role
+from fuzzydsl.compiler.lowering import lower
+from fuzzydsl.compiler.plain import RowFunction, row_function
+from fuzzydsl.compiler.program import FLAGS, arrays_in
+from fuzzydsl.ir.model import Model
+
+if TYPE_CHECKING:
+    from fuzzydsl.compiler.kernels.kernel import Floats, Kernel
+
+PLAIN_BUDGET = 3_000_000  # table entries that plain Python gets through in the time that a cached kernel takes to load
+CHUNK_WORK = 30_000_000  # table entries for one thread at a time: a few milliseconds
+
+
+class Counts(NamedTuple):
+    """How many rows raised each of the program's flags."""
+
+    missing: int = 0
+    outside: int = 0
+    unfired: int = 0
+
+
+class Predictor:
+    def __init__(self, model: Model) -> None:
+        self.program = program = lower(model)
+        prepared = [array for array in arrays_in(program.code.row) if array.role is Role.PREPARED]
+        self.cost = 20 + sum(len(table.values) for table in program.tables.values())
+        self.cost += sum(program.size(array.size) for array in prepared)
+        self.budget = PLAIN_BUDGET
+
+    @cached_property
+    def plain(self) -> RowFunction:
+        return row_function(self.program)
+
+    @cached_property
+    def kernel(self) -> tuple[Kernel, Floats]:
+        from fuzzydsl.compiler.kernels.kernel import Kernel, parameters
+
+        self.budget = 0
+        return Kernel("predict", self.program), parameters(self.program)[0]
+
+    def row(self, values: Sequence[float]) -> tuple[list[float], Counts]:
+        if not self._affords(1):
+            import numpy as np
+
+            table, counts = self.compiled(np.array([values]))
+            return table[0].tolist(), counts
+        outputs, status = self.plain(values)
+        return outputs, Counts(status & 1, status >> 1 & 1, status >> 2)
+
+    def rows(self, inputs: Floats) -> tuple[Floats, Counts]:
+        return self.interpreted(inputs) if self._affords(len(inputs)) else self.compiled(inputs)
+
+    def interpreted(self, inputs: Floats) -> tuple[Floats, Counts]:
+        import numpy as np
+
+        results = [self.plain(row) for row in inputs.tolist()]
+        outputs = np.array([row for row, _ in results]).reshape(len(inputs), self.program.sizes["OUTPUTS"])
+        return outputs, Counts(*(sum(status >> bit & 1 for _, status in results) for bit in range(len(FLAGS))))
+
+    def compiled(self, inputs: Floats) -> tuple[Floats, Counts]:
+        import numpy as np
+
+        kernel, numbers = self.kernel
+        outputs = np.empty((len(inputs), self.program.sizes["OUTPUTS"]))
+        size = max(1024, CHUNK_WORK // self.cost // 1024 * 1024)
+
+        def run(start: int) -> list[float]:
+            counts = np.empty(len(FLAGS))
+            kernel(numbers, inputs[start : start + size], outputs[start : start + size], counts)
+            return counts.tolist()  # type: ignore[no-any-return]
+
+        counts = parallel.spread(run, range(0, len(inputs), size))
+        return outputs, Counts(*(int(sum(column)) for column in zip(*counts, strict=True)))
+
+    def _affords(self, rows: int) -> bool:
+        self.budget -= rows * self.cost
+        return self.budget > 0

@@ -1,0 +1,168 @@
+"""The lowered program: loops of assignments that take one row from inputs to outputs.
+
+`Code` is the structure, and is all that a kernel depends on. The tables and sizes beside it are run-time data, so
+other numbers, other rules or more of them need no new kernel.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from fuzzydsl.compiler.graph import Array, Node, Operand, Role, ordered, real, symbol, variable, whole
+
+
+class Write(NamedTuple):
+    place: Node  # a load or a variable
+    value: Node
+    adds: bool = False
+
+
+class Assign(NamedTuple):
+    """All values are computed first, then written in order."""
+
+    writes: tuple[Write, ...]
+
+
+class Loop(NamedTuple):
+    counter: Node
+    start: Node
+    stop: Node
+    body: tuple["Statement", ...]
+    title: str = ""  # never a user's text: it is printed into kernels
+    backwards: bool = False
+
+
+Statement = Assign | Loop
+
+INPUTS = Array("x", Role.ROW, symbol("INPUTS"))
+OUTPUTS = Array("y", Role.ROW, symbol("OUTPUTS"))
+# Each is 1 or 0 after a row. In this order they are the status bits of emitted predictors.
+FLAGS = MISSING, OUTSIDE, UNFIRED = variable("missing"), variable("outside"), variable("unfired")
+
+
+class Code(NamedTuple):
+    prepare: tuple[Statement, ...]  # depends on the tables alone
+    row: tuple[Statement, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    values: Sequence[float]
+    width: int = 1
+    title: str = ""
+    labels: Sequence[object] = ()  # what each line of `width` values belongs to: a rule's index, or a test
+    positions: Sequence[int] = ()  # of a parameter table's values, in the model's Numbering
+
+
+@dataclass(frozen=True)
+class Program:
+    code: Code
+    tables: dict[Array, Table]
+    sizes: dict[str, int]
+
+    @property
+    def parameter_tables(self) -> list[Array]:
+        return [array for array in self.tables if array.role is Role.PARAMETER]
+
+    def size(self, node: Node) -> int:
+        if node.args:
+            a, b = map(self.size, node.args)
+            return {"+": a + b, "*": a * b}[node.op]
+        return int(self.sizes[node.value] if node.op == "symbol" else node.value)
+
+
+def writes_in(statements: Iterable[Statement]) -> Iterator[Write]:
+    for statement in statements:
+        yield from statement.writes if isinstance(statement, Assign) else writes_in(statement.body)
+
+
+def roots_in(statements: Iterable[Statement]) -> Iterator[Node]:
+    for statement in statements:
+        if isinstance(statement, Loop):
+            yield from (statement.start, statement.stop, *roots_in(statement.body))
+        else:
+            yield from (node for write in statement.writes for node in write[:2] if isinstance(node, Node))
+
+
+def arrays_in(statements: Iterable[Statement]) -> list[Array]:
+    return list(dict.fromkeys(node.value for node in ordered(roots_in(statements)) if node.op == "load"))
+
+
+@dataclass
+class Builder:
+    """Writes a program, statement by statement."""
+
+    values: Sequence[float]  # the model's numbers
+    prepare: list[Statement] = field(default_factory=list)
+    row: list[Statement] = field(default_factory=list)
+    tables: dict[Array, Table] = field(default_factory=dict)
+    sizes: dict[str, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._body, self._depth = self.row, 0
+        self._names = {"x", "y", "inputs", "outputs", "missing", "outside", "unfired"}
+
+    def finish(self) -> Program:
+        return Program(Code(tuple(self.prepare), tuple(self.row)), self.tables, self.sizes)
+
+    def name(self, wish: str) -> str:
+        """An unused ASCII name like `wish`."""
+        name = stem = re.sub(r"\W+", "_", wish, flags=re.ASCII).lstrip("_0123456789") or "TABLE"
+        count = 1
+        while name.lower() in self._names:
+            count += 1
+            name = f"{stem}_{count}"
+        self._names.add(name.lower())
+        return name
+
+    def size(self, name: str, value: int) -> Node:
+        self.sizes[name := self.name(name)] = value
+        return symbol(name)
+
+    def table(self, name: str, role: Role, table: Table) -> Array:
+        self.tables[array := Array(self.name(name), role, whole(0))] = table
+        return array
+
+    def indices(self, name: str, values: Sequence[int], title: str = "", width: int = 1) -> Array:
+        return self.table(name, Role.INDEX, Table(values, width, title))
+
+    def constants(self, name: str, values: Sequence[float], title: str = "", width: int = 1) -> Array:
+        return self.table(name, Role.CONSTANT, Table(values, width, title))
+
+    def array(self, name: str, size: Node, role: Role = Role.ROW) -> Array:
+        return Array(self.name(name), role, size)
+
+    def variable(self, name: str, start: Operand) -> Node:
+        self.set(place := variable(self.name(name)), start)
+        return place
+
+    def set(self, place: Node, value: Operand) -> None:
+        self.assign(Write(place, value if isinstance(value, Node) else real(value)))
+
+    def add(self, *pairs: tuple[Node, Node]) -> None:
+        self.assign(*(Write(place, value, adds=True) for place, value in pairs))
+
+    def assign(self, *writes: Write) -> None:
+        self._body.append(Assign(writes))
+
+    @contextmanager
+    def loop(self, stop: Node, title: str = "", start: Node | None = None) -> Iterator[Node]:
+        counter, body = symbol("kji"[self._depth]), list[Statement]()
+        self._depth += 1
+        with self._into(body):
+            yield counter
+        self._depth -= 1
+        self._body.append(Loop(counter, start or whole(0), stop, tuple(body), title))
+
+    @contextmanager
+    def preparing(self) -> Iterator[None]:
+        with self._into(self.prepare):
+            yield
+
+    @contextmanager
+    def _into(self, body: list[Statement]) -> Iterator[None]:
+        outer, self._body = self._body, body
+        yield
+        self._body = outer
