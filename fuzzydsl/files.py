@@ -56,7 +56,18 @@ def write_text(path: StrPath, text: str) -> None:
         file.write(text.encode())
 
 
+def located(path: StrPath) -> Path:
+    """One absolute spelling for a file. A link to it keeps its own name."""
+    return Path(os.path.realpath(Path(path).parent)) / Path(path).name
+
+
 def relative_path(path: Path, folder: Path) -> str:
     """`path` as a spec in `folder` should spell it."""
-    path, folder = path.parent.resolve() / path.name, folder.resolve()
+    path, folder = located(path), folder.resolve()
     return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
+
+
+def shown(path: StrPath) -> str:
+    """A path for a message: from the current folder, if it lies within that."""
+    whole = Path(os.path.abspath(path))
+    return str(whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else os.path.normpath(path))

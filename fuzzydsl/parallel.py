@@ -1,10 +1,12 @@
 """The one place where work is spread over threads. Results come in order, so no answer depends on their number."""
 
+import operator
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import reduce
 from typing import TypeVar
 
 from fuzzydsl.errors import FuzzyError
@@ -56,3 +58,8 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Re
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def total(work: Callable[[Item], Result], items: Sequence[Item]) -> Result:
+    """The sum of the results, added in order into the first."""
+    return work(items[0]) if len(items) == 1 else reduce(operator.iadd, spread(work, items))

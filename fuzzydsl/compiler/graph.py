@@ -32,7 +32,7 @@ class Array:
 
 
 class Node:
-    """Leaves are `real`, `whole`, `symbol` (a size or a loop's index), `variable` and `load`. The rest is arithmetic."""
+    """Leaves are `real`, `whole`, `symbol` (a size or a loop's index), `variable` and `load`."""
 
     __slots__ = ("args", "is_whole", "op", "value", "varies")
     op: str
@@ -125,7 +125,13 @@ _interned: dict[object, Node] = {}
 
 # Beyond the language's own: `decay` is `exp` of a number that is at most 0, which is cheaper, and `detach` is the
 # identity with a derivative of 0.
-_FOLDS = PRIMITIVES | {"-": operator.sub, "//": operator.floordiv, "decay": ieee.exp, "detach": float}
+_FOLDS: dict[str, Callable[..., float]] = {
+    **PRIMITIVES,
+    "-": operator.sub,
+    "//": operator.floordiv,
+    "decay": ieee.exp,
+    "detach": float,
+}
 
 
 def real(value: float) -> Node:

@@ -17,11 +17,11 @@ RowFunction = Callable[[Sequence[float]], tuple[list[float], int]]
 @cache
 def plain_function(value: Node, arguments: tuple[Node, ...]) -> Callable[..., float]:
     printer = Printer(PLAIN, {node: f"a{index}" for index, node in enumerate(arguments)})
-    return _run(printer.function(value, arguments), {})["function"]  # type: ignore[no-any-return]
+    return _run(printer.function(value, arguments), {})["function"]
 
 
 def plain_lines(program: Program) -> tuple[list[str], list[str]]:
-    """Lines to run once the tables exist; and the body of a function of `x` that returns the outputs and status bits."""
+    """Lines to run once the tables exist; and the body of a function from `x` to the outputs and status bits."""
     code = program.code
     printer = Printer(PLAIN, {symbol(name): str(size) for name, size in program.sizes.items()})
     arrays = dict.fromkeys([*arrays_in((*code.prepare, *code.row)), OUTPUTS])
@@ -40,11 +40,11 @@ def plain_lines(program: Program) -> tuple[list[str], list[str]]:
 def row_function(program: Program) -> RowFunction:
     prepare, row = plain_lines(program)
     source = "\n".join([*prepare, f"def row({INPUTS.name}):", *(f"    {line}" for line in row)])
-    return _run(source, {array.name: table.values for array, table in program.tables.items()})["row"]  # type: ignore[no-any-return]
+    return _run(source, {array.name: table.values for array, table in program.tables.items()})["row"]
 
 
 def _run(source: str, tables: dict[str, Any]) -> dict[str, Any]:
-    """The source is printed from a graph. Of a spec's text it holds only names, cut down to ASCII letters and digits."""
+    """The source is printed from a graph. Of a spec's text it holds only names, cut down to letters and digits."""
     namespace = _NAMESPACE | tables
     exec(source, namespace)
     return namespace

@@ -14,7 +14,8 @@ from fuzzydsl.compiler.program import FLAGS, arrays_in
 from fuzzydsl.ir.model import Model
 
 if TYPE_CHECKING:
-    from fuzzydsl.compiler.kernels.kernel import Floats, Kernel
+    from fuzzydsl.compiler.arrays import Floats
+    from fuzzydsl.compiler.kernels.kernel import Kernel
 
 PLAIN_BUDGET = 3_000_000  # table entries that plain Python gets through in the time that a cached kernel takes to load
 CHUNK_WORK = 30_000_000  # table entries for one thread at a time: a few milliseconds
@@ -26,6 +27,11 @@ class Counts(NamedTuple):
     missing: int = 0
     outside: int = 0
     unfired: int = 0
+
+    def notes(self, rows: int, noun: str = "row") -> list[str]:
+        facts = "an input is missing", "an input is outside its range", "no rule fires"
+        places = [f" in {count:,} of {rows:,} {noun}s" if rows > 1 else "" for count in self]
+        return [fact + place for fact, place, count in zip(facts, places, self, strict=True) if count]
 
 
 class Predictor:
@@ -76,7 +82,7 @@ class Predictor:
         def run(start: int) -> list[float]:
             counts = np.empty(len(FLAGS))
             kernel(numbers, inputs[start : start + size], outputs[start : start + size], counts)
-            return counts.tolist()  # type: ignore[no-any-return]
+            return counts.tolist()
 
         counts = parallel.spread(run, range(0, len(inputs), size))
         return outputs, Counts(*(int(sum(column)) for column in zip(*counts, strict=True)))

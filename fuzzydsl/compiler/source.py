@@ -59,7 +59,9 @@ def literal(value: float) -> str:
 class Printer:
     """`names` spells chosen nodes. With `typed`, for numba, each name holds one type: variables are always vectors."""
 
-    def __init__(self, dialect: Mapping[str, Form], names: Mapping[Node, str] | None = None, typed: bool = False) -> None:
+    def __init__(
+        self, dialect: Mapping[str, Form], names: Mapping[Node, str] | None = None, typed: bool = False
+    ) -> None:
         self.dialect, self.names, self.typed = dialect, names or {}, typed
         self.temporaries = count(1)
 
@@ -95,7 +97,9 @@ class Printer:
         harmless = node.op == "/" and node.args[1].is_constant and node.args[1].value
         form = (_COMMON if harmless else self.dialect)[node.op]
         args = [texts[arg] for arg in node.args]
-        spelled = (text if binding >= needs else f"({text})" for (text, binding), needs in zip(args, form.needs, strict=False))
+        spelled = (
+            text if binding >= needs else f"({text})" for (text, binding), needs in zip(args, form.needs, strict=False)
+        )
         return form.pattern.format(*spelled), form.binding
 
     def _loop(self, loop: Loop) -> Iterator[str]:
@@ -111,7 +115,9 @@ class Printer:
             self.temporaries = count(1)
         writes = assign.writes
         indices = [arg for write in writes for arg in write.place.args]
-        lines, texts = self.values([*(write.value for write in writes), *indices], (w.place.storage for w in writes[:-1]))
+        lines, texts = self.values(
+            [*(write.value for write in writes), *indices], (w.place.storage for w in writes[:-1])
+        )
         yield from lines
         spelled = iter(texts[len(writes) :])
         for (place, _, adds), text in zip(writes, texts, strict=False):

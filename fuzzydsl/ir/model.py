@@ -63,10 +63,11 @@ class Trained:
     test_rmse: tuple[float | None, ...] = option((), _SCORES, "for each output")
     learned_ranges: tuple[str, ...] = option((), listed(NAME), "variables whose range came from the training rows")
     learned_terms: tuple[str, ...] = option((), listed(NAME), "variables whose terms a partitioner made")
+    chosen: tuple[str, ...] = option((), listed(NAME), "the candidate that was kept at each fork")
     spec: Path | None = option(None, _SHARE._replace(read=lambda *given: Path(TEXT.read(*given))), "what was trained")
     data_sha256: str = option("", TEXT, "of the data file")
     split_id: str = option("", TEXT, "identifies the test rows, as long as no training has seen them")
-    checksum: str = option("", TEXT, "of the rest of the file, to tell whether it has been edited")
+    checksum: str = option("", TEXT, "of the rest of the file, to tell whether it has been edited", compare=False)
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Verbatim:
     """A statement that training never changes, and so is written back as it was typed."""
 
     text: str
-    statement: Statement = field(compare=False, repr=False)
+    statement: Statement | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A model's numbers in one fixed order: each variable's terms, then each rule's equations and weight."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import isfinite
@@ -26,7 +26,9 @@ class Numbering:
         for index, rule in enumerate(model.rules):
             for conclusion in rule.conclusions:
                 if isinstance(conclusion, Equation):
-                    self.equations[index, conclusion.variable] = self._add(numbers_in(conclusion.expression), rule.fixed)
+                    self.equations[index, conclusion.variable] = self._add(
+                        numbers_in(conclusion.expression), rule.fixed
+                    )
             if rule.weight:
                 self.weights[index] = self._add([rule.weight], rule.fixed or not rule.weight.bounds)
 
@@ -39,6 +41,14 @@ class Numbering:
     @cached_property
     def values(self) -> list[float]:
         return [number.value for number in self.numbers]
+
+
+def has_fixed(terms: Sequence[Term], rules: Sequence[Rule] = ()) -> bool:
+    """Whether the user has marked any of these, or any number in them, as `fixed`."""
+    equations = [part for rule in rules for part in rule.conclusions if isinstance(part, Equation)]
+    numbers = [number for term in terms for number in term.all_numbers] + [rule.weight for rule in rules if rule.weight]
+    numbers += [number for equation in equations for number in numbers_in(equation.expression)]
+    return any(item.fixed for items in (terms, rules, numbers) for item in items)
 
 
 def with_values(model: Model, values: Iterable[float]) -> Model:
@@ -63,7 +73,9 @@ class _Change:
 
     def term(self, term: Term) -> Term:
         numbers = tuple(map(self.number, term.numbers))
-        return Term(term.name, term.family, numbers, term.height and self.number(term.height), term.fixed, term.comments)
+        return Term(
+            term.name, term.family, numbers, term.height and self.number(term.height), term.fixed, term.comments
+        )
 
     def rule(self, rule: Rule) -> Rule:
         conclusions = tuple(

@@ -3,7 +3,6 @@
 import dataclasses
 import math
 from collections.abc import Callable
-from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from fuzzydsl.errors import suggestion
@@ -38,12 +37,11 @@ class Option(NamedTuple):
 REQUIRED: Any = dataclasses.MISSING
 
 
-def option(default: Any, kind: Kind[Any], help: str) -> Any:
+def option(default: Any, kind: Kind[Any], help: str, compare: bool = True) -> Any:
     """A dataclass field that a spec may set."""
-    return dataclasses.field(default=default, metadata={"kind": kind, "help": help})
+    return dataclasses.field(default=default, compare=compare, metadata={"kind": kind, "help": help})
 
 
-@cache
 def options_of(owner: type) -> dict[str, Option]:
     fields = [field for field in dataclasses.fields(owner) if field.metadata]
     return {f.name.rstrip("_"): Option(f.name.rstrip("_"), f.name, f.default, **f.metadata) for f in fields}
@@ -105,7 +103,9 @@ def whole(least: int = 1, most: int = 10**9) -> Kind[int]:
             raise Mismatch
         return int(value)
 
-    return Kind(f"a whole number from {least} to {most:,}" if most < 10**9 else f"a whole number, {least} or more", read)
+    return Kind(
+        f"a whole number from {least} to {most:,}" if most < 10**9 else f"a whole number, {least} or more", read
+    )
 
 
 def real(least: float = -math.inf, most: float = math.inf, *, above: bool = False) -> Kind[float]:

@@ -35,7 +35,12 @@ def spell_model(model: Model, folder: Path) -> str:
         list(comments.below),
     ]
     text = "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
-    return _signed(text) if model.trained and not model.trained.checksum else text
+    # An edited model keeps its old checksum, so that it is still known as edited wherever it is saved.
+    return (
+        _signed(text)
+        if model.trained and (not model.trained.checksum or is_unedited(model.origin.source.text))
+        else text
+    )
 
 
 def is_unedited(text: str) -> bool:
@@ -87,7 +92,8 @@ def _statement(head: str, comments: Comments, body: list[str] | None = None) -> 
 
 
 def _verbatim(verbatim: Verbatim) -> list[str]:
-    return _statement(verbatim.text, verbatim.statement.comments._replace(beside=(), below=()))
+    comments = verbatim.statement.comments if verbatim.statement else Comments()
+    return _statement(verbatim.text, comments._replace(beside=(), below=()))
 
 
 def _with_options(head: str, options: list[str]) -> str:

@@ -123,12 +123,18 @@ class ExpressionReader:
         if name == "lag" and self.names is None:
             steps = read_constant(given[1], self.report) if len(given) == 2 else -1
             if not 0 <= steps <= MAX_LAG or steps % 1:
-                self.report.fail(node, f"`lag` takes a column and a whole number of rows, up to {MAX_LAG:,}", "lag(co2, 1)")
+                self.report.fail(
+                    node, f"`lag` takes a column and a whole number of rows, up to {MAX_LAG:,}", "lag(co2, 1)"
+                )
             return Call("lag", (self.read(given[0]), Constant(steps)))
         if name not in FUNCTIONS and self.expand:
             return self.expand(node, self._each(given))
         if name not in FUNCTIONS:
-            hint = "declare an input with `(from = lag(...))`" if name == "lag" else suggestion(name, FUNCTIONS, "functions")
+            hint = (
+                "declare an input with `(from = lag(...))`"
+                if name == "lag"
+                else suggestion(name, FUNCTIONS, "functions")
+            )
             self.report.fail(node.children[0], f"there is no function `{name}` here", hint)
         wanted = {"where": 3, "min": max(2, len(given)), "max": max(2, len(given))}.get(name, 1)
         if len(given) != wanted:

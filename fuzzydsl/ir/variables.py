@@ -1,6 +1,9 @@
 """Inputs, outputs and their terms."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from math import isfinite
+from typing import Self
 
 from fuzzydsl.ir.expressions import Call, Expression, Name, Number
 from fuzzydsl.ir.formulas import Family, Formula
@@ -21,7 +24,7 @@ from fuzzydsl.ir.options import (
 )
 from fuzzydsl.ir.reader import ExpressionReader
 from fuzzydsl.ir.scope import Scope
-from fuzzydsl.ir.spelling import spell
+from fuzzydsl.ir.spelling import spell, spell_float, spell_list
 from fuzzydsl.syntax.tree import Comments, Node
 
 
@@ -99,6 +102,16 @@ class Variable:
     def source(self) -> Expression:
         return self.from_ or Name(self.name)
 
+    def with_terms(self, terms: Sequence[Term]) -> Self:
+        """The comments on terms that go move to the end of the variable's block."""
+        kept = {term.comments for term in terms}
+        orphans = [
+            line for term in self.terms if term.comments not in kept for lines in term.comments for line in lines
+        ]
+        return replace(
+            self, terms=tuple(terms), comments=self.comments._replace(below=(*orphans, *self.comments.below))
+        )
+
     @property
     def is_reading(self) -> bool:
         """Whether its values are a column's own, now or earlier, and so can be one of the `missing` marks."""
@@ -112,6 +125,14 @@ class Variable:
 class Input(Variable):
     from_: Expression | None = option(None, _SOURCE, "another column, or a formula such as `log(age)` or `lag(co2, 1)`")
     outside: str = option("hold", choice("hold", "extrapolate", "clamp", "error"), "what a value beyond the range gets")
+
+    def refusal(self, value: float) -> str | None:
+        """Why `outside = error` refuses this value, if it does."""
+        if self.outside != "error" or not self.range or not isfinite(value) or value in self.missing:
+            return None
+        if self.range[0] <= value <= self.range[1]:
+            return None
+        return f"`{self.name}` is {spell_float(value)}, outside its range {spell_list(self.range)}"
 
 
 @dataclass(frozen=True)

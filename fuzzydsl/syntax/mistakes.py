@@ -56,7 +56,11 @@ def explain(
         words = [*keywords, "if"] if block == "rules" else keywords
         if block == "spec" and token.text == "if":
             return token, "a rule must stand in a `rules` block", "put `rules { ... }` around the rules"
-        return token, f"a statement cannot begin with `{token.text}` here", suggestion(token.text, words, "choices here")
+        return (
+            token,
+            f"a statement cannot begin with `{token.text}` here",
+            suggestion(token.text, words, "choices here"),
+        )
     if before and before.end == token.start:
         pair = Span(before.start, token.end)
         if before.text + token.text == "**":
@@ -76,4 +80,8 @@ def explain(
     form = _FORMS.get(tokens[0].text) if tokens[0].text in keywords else _FORMS.get(f"in {block}")
     if (word := token.text.lower()) != token.text and word in RESERVED:
         return token, f"expected {' or '.join(wanted)}, found {found}", f"keywords are in lower case: `{word}`"
-    return token, f"expected {' or '.join(wanted) or 'an operator'}, found {found}", f"for example: {form}" if form else ""
+    return (
+        token,
+        f"expected {' or '.join(wanted) or 'an operator'}, found {found}",
+        f"for example: {form}" if form else "",
+    )

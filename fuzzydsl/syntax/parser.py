@@ -75,7 +75,9 @@ def _head(draft: Draft, block: str, report: Reporter) -> Node | None:
         report.error(*explain(tokens, place, set(error.expected), block, KEYWORDS.get(block, ())))
         return None
     if head.depth > MAX_DEPTH:
-        report.error(head, f"this is nested more than {MAX_NESTING} deep", "move a part into a family or a derived input")
+        report.error(
+            head, f"this is nested more than {MAX_NESTING} deep", "move a part into a family or a derived input"
+        )
         return None
     return head
 

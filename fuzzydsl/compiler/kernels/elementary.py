@@ -55,17 +55,21 @@ _exponent_as_low_bits = _unary(lambda builder, a: _bitwise(builder, a, ("lshr", 
 _mantissa = _unary(lambda builder, a: _bitwise(builder, a, ("and_", 2**52 - 1), ("or_", 0x3FF << 52)))
 
 
-@inlined  # type: ignore[untyped-decorator]
+@inlined
 def _exp_of_remainder(x: Any, k: Any) -> Any:
     """exp(x - k ln 2), by two interleaved chains so that neither waits for the other."""
     r = x - k * _LN2_HIGH - k * _LN2_LOW
     s = r * r
-    even = 0.5000000000000001 + s * (0.041666666666623824 + s * (0.0013888888917367081 + s * (2.4801521057868204e-05 + s * 2.7620201591031547e-07)))
-    odd = 0.16666666666666669 + s * (0.008333333333330039 + s * (0.00019841269863171557 + s * (2.7557268276905696e-06 + s * 2.5100472505694996e-08)))
+    even = 0.5000000000000001 + s * (
+        0.041666666666623824 + s * (0.0013888888917367081 + s * (2.4801521057868204e-05 + s * 2.7620201591031547e-07))
+    )
+    odd = 0.16666666666666669 + s * (
+        0.008333333333330039 + s * (0.00019841269863171557 + s * (2.7557268276905696e-06 + s * 2.5100472505694996e-08))
+    )
     return 1.0 + (r + s * (even + r * odd))
 
 
-@inlined  # type: ignore[untyped-decorator]
+@inlined
 def decay(x: Any) -> Any:
     """exp(x) for x <= 0, with results below 1e-308 flushed to 0."""
     x = maximum(x, -709.0)
@@ -73,15 +77,17 @@ def decay(x: Any) -> Any:
     return _exp_of_remainder(x, rounded - _ROUNDER) * _low_bits_as_exponent(rounded)
 
 
-@inlined  # type: ignore[untyped-decorator]
+@inlined
 def exp(x: Any) -> Any:
     x = minimum(maximum(x, -746.0), 710.0)
     k = (x * _LOG2_E + _ROUNDER) - _ROUNDER
     half = k * 0.5 + _ROUNDER  # 2^k is applied in two steps, to reach both overflow and the subnormal numbers
-    return _exp_of_remainder(x, k) * _low_bits_as_exponent(half) * _low_bits_as_exponent(k - (half - _ROUNDER) + _ROUNDER)
+    return (
+        _exp_of_remainder(x, k) * _low_bits_as_exponent(half) * _low_bits_as_exponent(k - (half - _ROUNDER) + _ROUNDER)
+    )
 
 
-@inlined  # type: ignore[untyped-decorator]
+@inlined
 def log(x: Any) -> Any:
     subnormal = x < 2.0**-1022
     scaled = where(subnormal, x * 2.0**54, x)
@@ -92,12 +98,14 @@ def log(x: Any) -> Any:
     s = f / (2.0 + f)  # log(1 + f) = 2 atanh(s) = f - s (f - tail)
     z = s * s
     tail = 0.1818289243253687 + z * (0.15331611722055008 + z * 0.14617807153417325)
-    tail = z * (0.666666666666667 + z * (0.3999999999989889 + z * (0.28571428626253836 + z * (0.22222211089379496 + z * tail))))
+    tail = z * (
+        0.666666666666667 + z * (0.3999999999989889 + z * (0.28571428626253836 + z * (0.22222211089379496 + z * tail)))
+    )
     result = k * _LN2_HIGH + (f - (s * (f - tail) - k * _LN2_LOW))
     return where((x > 0.0) & (x < inf), result, where(x == 0.0, -inf, where(x == inf, inf, nan)))
 
 
-@inlined  # type: ignore[untyped-decorator]
+@inlined
 def power(a: Any, b: Any) -> Any:
     of_negative = where(floor(b) == b, where(floor(0.5 * b) == 0.5 * b, 1.0, -1.0), nan)
     size = where((b == 0.0) | (a == 1.0), 1.0, exp(b * log(abs(a))))

@@ -1,23 +1,25 @@
 """From a program's code to a kernel's source, and from its tables to that kernel's arguments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
 import numpy as np
-from numpy.typing import NDArray
 
-from fuzzydsl.compiler.graph import Array, Role, ordered
+from fuzzydsl.compiler.arrays import Floats, Indices
+from fuzzydsl.compiler.graph import Array, Role, ordered, whole
 from fuzzydsl.compiler.kernels.cache import compiled
 from fuzzydsl.compiler.kernels.lanes import LANES
 from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Code, Program, arrays_in, roots_in
 from fuzzydsl.compiler.reverse import adjoint_array, differentiate, pruned
 from fuzzydsl.compiler.source import VECTOR, Printer
 
-Floats = NDArray[np.float64]
 _ARENAS = {Role.INDEX: "wholes", Role.CONSTANT: "constants", Role.PARAMETER: "numbers", Role.PREPARED: "work"}
+_NUMBERS_ADJOINT = Array("d_numbers", Role.ROW, whole(0))  # the adjoints of all parameter tables, end to end
+_recorders: list[dict[str, None]] = []
 
 
 class Source(NamedTuple):
@@ -29,7 +31,7 @@ class Source(NamedTuple):
 @lru_cache(maxsize=256)
 def kernel_source(kind: str, code: Code, varied: tuple[Array, ...] = ()) -> Source:
     """The kernel of a template, with derivatives in the `varied` tables."""
-    results, backward, adjoints = [OUTPUTS.name, *(flag.value for flag in FLAGS)], Code((), ()), []
+    results, backward, adjoints = [OUTPUTS.name, *(flag.value for flag in FLAGS)], Code((), ()), list[str]()
     extra = [INPUTS, OUTPUTS]
     if varied:
         code, backward, adjoints = differentiate(code, varied)
@@ -47,10 +49,9 @@ def kernel_source(kind: str, code: Code, varied: tuple[Array, ...] = ()) -> Sour
     printed = map(Printer(VECTOR, typed=True).statements, parts)
     blocks = dict(zip(("prepare", "row", "prepare_backward", "row_backward"), printed, strict=True))
     clear = [f"{name} = lanes(0.0)" for name in adjoints]
-    return Source(_templates().get_template(f"{kind}.py.jinja").render(blocks, bindings=bindings, clear=clear), sizes, arrays)
-
-
-_NUMBERS_ADJOINT = Array("d_numbers", Role.ROW, INPUTS.size * 0)  # the adjoints of all parameter tables, end to end
+    return Source(
+        _templates().get_template(f"{kind}.py.jinja").render(blocks, bindings=bindings, clear=clear), sizes, arrays
+    )
 
 
 @cache
@@ -63,10 +64,20 @@ def _templates() -> jinja2.Environment:
 
 @lru_cache(maxsize=256)
 def _function(text: str) -> Callable[..., None]:
-    return compiled(text)  # type: ignore[no-any-return]
+    return compiled(text)
 
 
-def parameters(program: Program) -> tuple[Floats, NDArray[np.int64]]:
+@contextmanager
+def recording() -> Iterator[dict[str, None]]:
+    """Collects the source of each kernel that is used within the block."""
+    _recorders.append(sources := dict[str, None]())
+    try:
+        yield sources
+    finally:
+        _recorders.pop()
+
+
+def parameters(program: Program) -> tuple[Floats, Indices]:
     """A kernel's `numbers`, which are the parameter tables end to end; and each one's position in the Numbering."""
     tables = [program.tables[array] for array in program.parameter_tables]
     return (
@@ -81,6 +92,8 @@ class Kernel:
     def __init__(self, kind: str, program: Program, varied: tuple[Array, ...] = ()) -> None:
         source = kernel_source(kind, program.code, varied)
         self.function = _function(source.text)
+        for sources in _recorders:
+            sources[source.text] = None
         offsets: dict[Array, int] = {}
         arenas: dict[Role, list[float]] = {role: [] for role in _ARENAS}
         arenas[Role.INDEX] += [0] * (len(source.sizes) + len(source.arrays))

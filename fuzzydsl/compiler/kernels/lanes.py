@@ -20,7 +20,7 @@ _INDEX, _DOUBLE = ir.IntType(32), ir.DoubleType()
 _VECTOR = ir.VectorType(_DOUBLE, LANES)
 
 
-class Lanes(types.Type):  # type: ignore[misc]
+class Lanes(types.Type):
     def __init__(self, name: str, scalar: Any, llvm: Any) -> None:
         super().__init__(name)
         self.scalar, self.llvm = scalar, llvm
@@ -36,7 +36,7 @@ mask = Lanes("mask", types.boolean, ir.VectorType(ir.IntType(1), LANES))
 
 
 @register_model(Lanes)
-class _Model(models.PrimitiveModel):  # type: ignore[misc]
+class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Lanes) -> None:
         super().__init__(manager, kind, kind.llvm)
 
@@ -51,7 +51,7 @@ def _broadcast(context: Any, builder: Any, source: Any, target: Lanes, value: An
 def _define(functions: list[Any], takes: Lanes, gives: Lanes, emit: Callable[..., Any], arity: int = 2) -> None:
     """Give operators a meaning on lanes. A scalar beside a vector is broadcast."""
 
-    class Typing(AbstractTemplate):  # type: ignore[misc]
+    class Typing(AbstractTemplate):
         def generic(self, args: tuple[Any, ...], keywords: Any) -> Any:
             return gives(*[takes] * arity) if takes in args else None
 
@@ -120,7 +120,9 @@ def lane_sum(context: Any, a: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         parts = [builder.extract_element(args[0], _INDEX(lane)) for lane in range(LANES)]
         while len(parts) > 1:
-            parts = [builder.fadd(a, b) for a, b in zip(parts[: len(parts) // 2], parts[len(parts) // 2 :], strict=True)]
+            parts = [
+                builder.fadd(a, b) for a, b in zip(parts[: len(parts) // 2], parts[len(parts) // 2 :], strict=True)
+            ]
         return parts[0]
 
     return types.float64(vector), emit

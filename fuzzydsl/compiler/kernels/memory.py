@@ -22,26 +22,26 @@ WHOLES, REALS, TABLE = (
 RESULTS, RESULT_TABLE = types.float64[::1], types.float64[:, :]
 
 
-class Pointer(types.Type):  # type: ignore[misc]
+class Pointer(types.Type):
     def __init__(self, element: Any) -> None:
         super().__init__(f"pointer to {element}")
         self.element = element
 
 
 @register_model(Pointer)
-class _Model(models.PrimitiveModel):  # type: ignore[misc]
+class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Pointer) -> None:
         super().__init__(manager, kind, manager.lookup(kind.element).get_value_type().as_pointer())
 
 
 @infer_global(operator.getitem)
-class _Get(AbstractTemplate):  # type: ignore[misc]
+class _Get(AbstractTemplate):
     def generic(self, args: Any, keywords: Any) -> Any:
         return args[0].element(args[0], types.int64) if isinstance(args[0], Pointer) else None
 
 
 @infer_global(operator.setitem)
-class _Set(AbstractTemplate):  # type: ignore[misc]
+class _Set(AbstractTemplate):
     def generic(self, args: Any, keywords: Any) -> Any:
         return types.none(args[0], types.int64, args[0].element) if isinstance(args[0], Pointer) else None
 

@@ -17,7 +17,7 @@ from fuzzydsl.ir.variables import Output
 def lower(model: Model, training: bool = False) -> Program:
     """The model's program.
 
-    For `training` its outputs are what the rules give, before `transform`, `clamp` and `default`, and it stays right
+    For `training` its outputs are what the rules give, before `transform` and `clamp`, and it stays right
     when the model's numbers change: it takes no short cut that depends on where the output terms lie now.
     """
     numbering = Numbering(model)
@@ -32,7 +32,7 @@ def lower(model: Model, training: bool = False) -> Program:
     build.set(UNFIRED, 0)
     for index, (output, defuzzifier) in enumerate(zip(model.outputs, defuzzifiers, strict=True)):
         value, fired = defuzzifier.write(build, degrees)
-        value = where(fired, value, nan) if training else _finished(output, value, fired, build)
+        value = where(fired, value if training else _finished(output, value, build), _default(output, training, build))
         build.assign(
             Write(OUTPUTS[index], where(MISSING > 0, nan, value)),
             Write(UNFIRED, where(fired | (MISSING > 0), UNFIRED, 1)),
@@ -40,12 +40,17 @@ def lower(model: Model, training: bool = False) -> Program:
     return hoisted(build.finish())
 
 
-def _finished(output: Output, value: Node, fired: Node, build: Builder) -> Node:
+def _finished(output: Output, value: Node, build: Builder) -> Node:
     if output.transform == "log":
         value = apply("exp", value)
     if output.clamp:
         limits = build.constants("OUTPUT_RANGE", output.range or (-inf, inf), "low, high", 2)
         value = minimum(maximum(value, limits[0]), limits[1])
+    return value
+
+
+def _default(output: Output, training: bool, build: Builder) -> Node:
     if output.default is None:
-        return where(fired, value, real(nan))
-    return where(fired, value, build.constants("DEFAULT", [output.default], "the result when no rule fires")[0])
+        return real(nan)
+    default = build.constants("DEFAULT", [output.default], "the result when no rule fires")[0]
+    return apply("log", default) if training and output.transform == "log" else default

@@ -43,7 +43,7 @@ class Circuit:
         while waiting:
             template, first, batch, later = waiting[0].template, placed, [], []
             for gate in waiting:
-                if gate.template == template and all([earlier.place >= 0 for earlier in gate.operands]):
+                if gate.template == template and all(earlier.place >= 0 for earlier in gate.operands):
                     gate.place, placed = placed, placed + 1
                     batch.append(gate)
                 else:

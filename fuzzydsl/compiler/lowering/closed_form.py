@@ -80,11 +80,20 @@ class Clipped:
         for (_, left, right, start, end), sign in self.pieces:
             foot, run = (left, right - left) if start <= end else (right, left - right)
             low, high = sorted((start, end))
-            lines += [low, high, 1 / (high - low) if high - low > 1e-300 else 0.0, sign * abs(run), foot - self.middle, run]
+            lines += [
+                low,
+                high,
+                1 / (high - low) if high - low > 1e-300 else 0.0,
+                sign * abs(run),
+                foot - self.middle,
+                run,
+            ]
         title = "low degree, high degree, 1 / their difference, signed width, where it is low, way to where it is high"
         table = build.constants("PIECES", lines, title, 6)
         levels = build.indices("PIECE_DEGREES", [piece.strength.place for piece, _ in self.pieces], "what clips each")
-        with build.loop(build.size("PIECE_COUNT", len(self.pieces)), "Integrate the clipped terms, piece by piece.") as k:
+        with build.loop(
+            build.size("PIECE_COUNT", len(self.pieces)), "Integrate the clipped terms, piece by piece."
+        ) as k:
             self._integrate(build, degrees[levels[k]], [table[6 * k + column] for column in range(6)], area, moment)
 
     @staticmethod

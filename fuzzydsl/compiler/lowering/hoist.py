@@ -9,20 +9,21 @@ from fuzzydsl.compiler.program import Assign, Code, Loop, Program, Statement, Wr
 def hoisted(program: Program) -> Program:
     prepare, row = list(program.code.prepare), list[Statement]()
     for statement in program.code.row:
-        if isinstance(statement, Loop) and all(isinstance(inner, Assign) for inner in statement.body):
-            if shared := _shared(statement):
-                table = next(node.value for node in ordered(shared) if node.op == "load" and not node.is_whole)
-                array = Array(f"{table.name.lower()}_derived", Role.PREPARED, len(shared) * statement.stop)
-                places = {node: array[len(shared) * statement.counter + at] for at, node in enumerate(shared)}
-                writes = tuple(Write(place, node) for node, place in places.items())
-                prepare.append(statement._replace(body=(Assign(writes),), title=""))
-                statement = statement._replace(body=tuple(_using(inner, places) for inner in statement.body))
+        if isinstance(statement, Loop) and (shared := _shared(statement)):
+            table = next(node.value for node in ordered(shared) if node.op == "load" and not node.is_whole)
+            array = Array(f"{table.name.lower()}_derived", Role.PREPARED, len(shared) * statement.stop)
+            places = {node: array[len(shared) * statement.counter + at] for at, node in enumerate(shared)}
+            writes = tuple(Write(place, node) for node, place in places.items())
+            prepare.append(statement._replace(body=(Assign(writes),), title=""))
+            statement = statement._replace(body=tuple(_using(inner, places) for inner in statement.body))
         row.append(statement)
     return replace(program, code=Code(tuple(prepare), tuple(row)))
 
 
 def _shared(loop: Loop) -> list[Node]:
     """The largest pieces of arithmetic that are the same for every row."""
+    if any(isinstance(inner, Loop) for inner in loop.body):
+        return []
     values = [write.value for write in writes_in(loop.body)]
     parts = [*values, *(arg for node in ordered(values) if node.varies for arg in node.args)]
     fixed = [part for part in parts if part.args and not (part.varies or part.is_whole or part.is_condition)]

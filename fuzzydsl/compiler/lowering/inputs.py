@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import inf
 
-from fuzzydsl.compiler.graph import Array, Node, apply, maximum, minimum, where
+from fuzzydsl.compiler.graph import Array, apply, maximum, minimum, where
 from fuzzydsl.compiler.program import INPUTS, MISSING, OUTSIDE, Builder, Write
 from fuzzydsl.ir.variables import Input
 

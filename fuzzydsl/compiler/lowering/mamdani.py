@@ -33,7 +33,9 @@ class Mamdani:
 
     def write(self, build: Builder, degrees: Array) -> tuple[Node, Node]:
         """The output's value, and whether any rule fired."""
-        middle = build.constants("MIDDLE", [sum(self.span) / 2], "of the output's range, about which moments are taken")[0]
+        middle = build.constants(
+            "MIDDLE", [sum(self.span) / 2], "of the output's range, about which moments are taken"
+        )[0]
         area, moment = build.variable("area", 0), build.variable("moment", 0)
         self.integral.write(build, degrees, area, moment)
         return middle + moment / area, area > 0

@@ -27,7 +27,11 @@ def samples(span: Span, count: int, grid: str) -> list[tuple[float, float]]:
     if grid in ("midpoints", "left"):
         return [(low + (high - low) * (index + 0.5 * (grid == "midpoints")) / count, 1.0) for index in range(count)]
     end = 0.5 if grid == "trapezoid" else 1.0
-    return [(low, end), *((low + (high - low) * index / (count - 1), 1.0) for index in range(1, count - 1)), (high, end)]
+    return [
+        (low, end),
+        *((low + (high - low) * index / (count - 1), 1.0) for index in range(1, count - 1)),
+        (high, end),
+    ]
 
 
 def panel_edges(shapes: Sequence[Shape], span: Span, tolerance: float, least: int) -> list[float]:
@@ -80,7 +84,12 @@ def _bisected(
     for left, right in panels:  # the list grows as it is read, so the widest are halved first
         degrees = [shape.degree(y) for y in probes(left, right)]
         low, high = min(degrees), max(degrees)
-        if high > 1e-300 and right - left > narrowest and len(panels) < 2 * _MOST_PANELS and not is_fine(left, right, low, high):
+        if (
+            high > 1e-300
+            and right - left > narrowest
+            and len(panels) < 2 * _MOST_PANELS
+            and not is_fine(left, right, low, high)
+        ):
             panels += [(left, (left + right) / 2), ((left + right) / 2, right)]
         else:
             yield left, right, low

@@ -7,7 +7,16 @@ from typing import NamedTuple
 from fuzzydsl.compiler.graph import replaced
 from fuzzydsl.compiler.lowering.circuit import Circuit, Gate
 from fuzzydsl.compiler.lowering.logarithms import is_exponential, logarithm
-from fuzzydsl.compiler.lowering.templates import Template, Use, applied, combination, membership, number, operand, reading
+from fuzzydsl.compiler.lowering.templates import (
+    Template,
+    Use,
+    applied,
+    combination,
+    membership,
+    number,
+    operand,
+    reading,
+)
 from fuzzydsl.ir.formulas import Formula
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.numbers import Numbering
@@ -67,7 +76,9 @@ class Premises:
 
     def _test(self, test: Is, log: bool) -> Gate:
         key = test.variable, test.term
-        gate = self._gate(self.terms[key], log, (), Use((self.inputs[test.variable],), self.numbering.terms[key], Is(*key)))
+        gate = self._gate(
+            self.terms[key], log, (), Use((self.inputs[test.variable],), self.numbering.terms[key], Is(*key))
+        )
         for hedge in reversed(test.hedges):
             gate = self._gate(combination(hedge), log, (gate,))
         return gate
@@ -93,7 +104,9 @@ class Premises:
         keys = [(test.variable, test.term) for test in tests_in(firing.rule.premise)]
         positions = [self.numbering.terms[key] for key in keys]
         parts = tuple((self.terms[key], len(numbers)) for key, numbers in zip(keys, positions, strict=True))
-        use = Use(tuple(self.inputs[name] for name, _ in keys), tuple(p for run in positions for p in run), firing.index_)
+        use = Use(
+            tuple(self.inputs[name] for name, _ in keys), tuple(p for run in positions for p in run), firing.index_
+        )
         return self.circuit.gate(_conjunction(parts, firing.block.and_, log), (), use)
 
 

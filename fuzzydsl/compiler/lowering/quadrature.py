@@ -1,4 +1,4 @@
-"""The centroid as a weighted sum over nodes. It serves any terms and norms, and has a derivative in all their numbers."""
+"""The centroid as a weighted sum over nodes. It serves any terms and norms, and can be differentiated."""
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
@@ -34,7 +34,9 @@ class Quadrature:
         self.present = {shape: [any(map(shape.degree, points)) for points in panels] for shape in self.shapes}
         implications = list(dict.fromkeys(implied.implication for implied in sets))
         # From left to right, so that the sets present at a node are neighbours.
-        self.sets = sorted(sets, key=lambda s: (implications.index(s.implication), [*self.present[s.shape], True].index(True)))
+        self.sets = sorted(
+            sets, key=lambda s: (implications.index(s.implication), [*self.present[s.shape], True].index(True))
+        )
 
     def write(self, build: Builder, degrees: Array, area: Node, moment: Node) -> None:
         count, nodes = self._nodes(build)
@@ -55,7 +57,9 @@ class Quadrature:
     def _nodes(self, build: Builder) -> tuple[Node, Array]:
         if self.samples:
             lines = [value for y, weight in self.samples for value in (y, weight, weight * (y - self.middle))]
-            return build.size("NODE_COUNT", len(self.samples)), build.constants("NODES", lines, "position, weight, moment", 3)
+            return build.size("NODE_COUNT", len(self.samples)), build.constants(
+                "NODES", lines, "position, weight, moment", 3
+            )
         panels = build.size("PANELS", len(self.edges) - 1)
         edges = build.constants("PANEL_EDGES", self.edges, "narrow where a term is steep")
         rule = build.constants("GAUSS_RULE", [value for pair in GAUSS for value in pair], "position, weight", 2)
@@ -65,7 +69,9 @@ class Quadrature:
             first, width = 3 * (len(GAUSS) * k + j), edges[k + 1] - edges[k]
             position, weight = edges[k] + width * rule[2 * j], width * rule[2 * j + 1]
             lever = position - (edges[0] + edges[panels]) / 2
-            build.assign(*(Write(nodes[first + at], value) for at, value in enumerate((position, weight, weight * lever))))
+            build.assign(
+                *(Write(nodes[first + at], value) for at, value in enumerate((position, weight, weight * lever)))
+            )
         return len(GAUSS) * panels, nodes
 
     def _heights(self, build: Builder, count: Node, nodes: Array) -> tuple[Node, Array]:

@@ -84,7 +84,7 @@ def add_knots(knots: list[float], points: Iterable[float], exact: Sequence[float
 
 @cache
 def _analysed(formula: Node) -> tuple[bool, list[Node]]:
-    """Whether it is piecewise linear, and the straight-sided quantities whose signs choose its branches, inner first."""
+    """Whether it is piecewise linear, and the piecewise-linear values whose signs choose its branches, inner first."""
     degrees: dict[Node, int] = {}  # as a piecewise polynomial
     switches = []
     for node in ordered([formula]):

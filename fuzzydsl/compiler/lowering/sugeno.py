@@ -40,7 +40,9 @@ class Sugeno:
         strengths, total = build.array("strength", size), build.variable("total", 0)
         if self.log:
             top = build.variable("top", LOWEST)
-            with build.loop(size, "Degrees are logarithms. Scale the strongest rule to 1, so that it cannot underflow.") as k:
+            with build.loop(
+                size, "Degrees are logarithms. Scale the strongest rule to 1, so that it cannot underflow."
+            ) as k:
                 build.set(top, maximum(top, apply("detach", degrees[rules[k]])))
         with build.loop(size, "Sum the rules' strengths.") as k:
             strength = apply("decay", degrees[rules[k]] - top) if self.log else degrees[rules[k]]
@@ -74,5 +76,7 @@ def _shape(expression: Expression) -> tuple[object, list[str]]:
 
 def _template(expression: Expression, names: list[str]) -> Template:
     places = count()
-    formula = translate(expression, lambda leaf: reading(names.index(leaf.name)) if isinstance(leaf, Name) else number(next(places)))
+    formula = translate(
+        expression, lambda leaf: reading(names.index(leaf.name)) if isinstance(leaf, Name) else number(next(places))
+    )
     return Template(formula, "EQUATIONS", "each equation's numbers, in the order written")

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from fuzzydsl.files import located
 from fuzzydsl.ir.check.formulas import declare_formulas
 from fuzzydsl.ir.check.rules import RuleChecker
 from fuzzydsl.ir.check.variables import check_variables
@@ -52,7 +53,9 @@ def check(report: Reporter, path: Path | None = None) -> Model:
     variables, places = check_variables(of_kind("input", "output"), scope)
     blocks = RuleChecker(variables, places, scope).blocks(of_kind("rules"))
     for statement in of_kind("require"):
-        report.error(statement.head, "requirements on outputs are not supported", "`clamp = true` keeps one in its range")
+        report.error(
+            statement.head, "requirements on outputs are not supported", "`clamp = true` keeps one in its range"
+        )
     for kind in ("input", "output"):
         if not of_kind(kind) and not report.doubtful:
             report.error(Span(0, 1), f"a spec needs at least one `{kind}`", f"declare one: {kind} name in [0, 10]")
@@ -67,7 +70,7 @@ def check(report: Reporter, path: Path | None = None) -> Model:
         data=data and _data(data, scope, folder),
         train=train and verbatim(train),
         trained=record,
-        origin=Origin(report.source, scope, path and path.absolute(), places),
+        origin=Origin(report.source, scope, path and located(path), places),
         comments=comments._replace(above=opening + comments.above, below=closing),
     )
 
@@ -79,7 +82,7 @@ def _data(statement: Statement, scope: Scope, folder: Path) -> Data:
         scope.report.error(head, "`test` and `check` leave no rows to train on", "their shares must add to under 100%")
     if file := head.child("string"):
         options["path"] = Path(file.text)
-    options |= {name: folder / str(value).replace("\\", "/") for name, value in options.items() if isinstance(value, Path)}
+    options |= {name: _within(folder, value) for name, value in options.items() if isinstance(value, Path)}
     return Data(comments=statement.comments, **options)
 
 
@@ -87,4 +90,9 @@ def _trained(statement: Statement, scope: Scope, folder: Path) -> Trained:
     trained = Trained(statement.comments, **read_options(Trained, "`trained`", statement.head.child("options"), scope))
     if trained.format > FORMAT:
         scope.report.error(statement.head, "this model was written by a later release", "upgrade fuzzydsl")
-    return replace(trained, spec=trained.spec and folder / trained.spec)
+    return replace(trained, spec=trained.spec and _within(folder, trained.spec))
+
+
+def _within(folder: Path, path: Path) -> Path:
+    """A spec written on Windows works elsewhere too."""
+    return located(folder / str(path).replace("\\", "/").replace("\0", ""))

@@ -57,7 +57,9 @@ class _Declarations:
             if node.text in names[:place]:
                 self.report.fail(node, f"the parameter `{node.text}` is named twice", "rename one")
             if node.text == "x" and head.kind == "family":
-                self.report.fail(node, "`x` is the value being graded, and is not a parameter", "remove it from the list")
+                self.report.fail(
+                    node, "`x` is the value being graded, and is not a parameter", "remove it from the list"
+                )
         wanted = {"hedge": 1, "norm": 2}.get(head.kind, len(names))
         if len(names) != wanted:
             self.report.fail(head.children[1], f"a {head.kind} takes {counted(wanted, 'degree')}, not {len(names)}")
@@ -92,7 +94,9 @@ class _Declarations:
         membership = self.reader(("x", *parameters)).read(memberships[0].children[0])
         self.check_size(membership, memberships[0])
         if "x" not in names_in(membership):
-            self.report.warning(memberships[0], "this membership does not depend on `x`", "`x` is the value being graded")
+            self.report.warning(
+                memberships[0], "this membership does not depend on `x`", "`x` is the value being graded"
+            )
         return Family(name, parameters, membership, tuple(requirements), start)
 
     def start(self, parameters: tuple[str, ...], bindings: Sequence[Node]) -> tuple[Expression, ...]:
@@ -118,11 +122,17 @@ class _Declarations:
             if len(self.active) >= MAX_CALL_DEPTH:
                 self.report.fail(node, f"formulas call each other more than {MAX_CALL_DEPTH} deep", "write some out")
             self.declare(name)
-        known = {**self.scope.norms, **self.scope.hedges, **(self.scope.families if "x" in names else {})}
+        known: dict[str, Family | Formula] = {
+            **self.scope.norms,
+            **self.scope.hedges,
+            **(self.scope.families if "x" in names else {}),
+        }
         if name in self.report.doubtful:
             raise Abandoned
         if name not in known:
-            self.report.fail(node, f"there is no function `{name}`", suggestion(name, [*FUNCTIONS, *known], "functions"))
+            self.report.fail(
+                node, f"there is no function `{name}`", suggestion(name, [*FUNCTIONS, *known], "functions")
+            )
         callee = known[name]
         if len(arguments) != len(callee.parameters):
             message = f"`{name}` takes {counted(len(callee.parameters), 'argument')}, not {len(arguments)}"

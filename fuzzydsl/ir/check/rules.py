@@ -149,7 +149,9 @@ class RuleChecker:
         for side, (label, *cells) in zip(sides, lines, strict=True):
             if len(cells) != len(tops):
                 message = f"this line has {counted(len(cells), 'cell')} for {counted(len(tops), 'column')}"
-                self.report.error(Span(label.start, [label, *cells][-1].end), message, "write `-` where there is no rule")
+                self.report.error(
+                    Span(label.start, [label, *cells][-1].end), message, "write `-` where there is no rule"
+                )
             for top, cell in zip(tops, cells, strict=False):
                 with self.report.recovering():
                     if cell.kind != "dash":
@@ -182,7 +184,9 @@ class RuleChecker:
         if equations:
             return
         if not (output.range and all(map(isfinite, output.range))) and name not in self.report.doubtful:
-            self.report.fail(at, f"`{name}` needs a finite range to take its centroid over", f"write `{name} in [0, 10]`")
+            self.report.fail(
+                at, f"`{name}` needs a finite range to take its centroid over", f"write `{name} in [0, 10]`"
+            )
         if output.transform != "none":
             self.report.fail(at, "`transform` is for outputs whose rules conclude equations", "remove the option")
         if output.aggregate and not _joins_sets(output.aggregate):

@@ -27,10 +27,15 @@ def check_variables(statements: Iterable[Statement], scope: Scope) -> tuple[dict
             with scope.report.recovering():
                 for name, source in _names(node, template, scope.report):
                     if name in variables:
-                        scope.report.fail(node, f"`{name}` is declared twice", "rename one; `from = ...` names its column")
+                        scope.report.fail(
+                            node, f"`{name}` is declared twice", "rename one; `from = ...` names its column"
+                        )
                     if len(variables) == MAX_INPUTS:
                         scope.report.fail(node, f"a model has at most {MAX_INPUTS:,} variables", "leave some out")
-                    variables[name], places[name] = replace(template, name=name, from_=source), Span(node.start, node.end)
+                    variables[name], places[name] = (
+                        replace(template, name=name, from_=source),
+                        Span(node.start, node.end),
+                    )
                     template = _without_comments(template)
     return variables, places
 
@@ -50,9 +55,9 @@ def _template(statement: Statement, scope: Scope) -> Variable:
         if categories := head.child("categories"):
             report.fail(categories, "categorical variables are not supported", "code the categories as numbers")
         if domain := head.child("domain"):
-            low, high = options["range"] = read_interval(domain.children[0], report)
-            if options.get("transform") == "log" and low <= 0:
-                report.fail(domain, "`transform = log` needs a range above 0")
+            options["range"] = read_interval(domain.children[0], report)
+            if options.get("transform") == "log" and options["range"][0] < 0:
+                report.fail(domain, "`transform = log` needs a range with no negative values")
     terms: dict[str, Term] = {}
     for line in statement.body or ():
         name = unfixed(line.head).children[0]
@@ -118,7 +123,9 @@ def _arguments(family: Family, call: Node, report: Reporter) -> tuple[Number, ..
             report.fail(node, f"`{name}` is given twice", _usage(family))
         nodes[name] = node.children[1] if node.kind == "keyword" else node
     if len(given) != len(parameters):
-        report.fail(call, f"`{family.name}` takes {counted(len(parameters), 'number')}, not {len(given)}", _usage(family))
+        report.fail(
+            call, f"`{family.name}` takes {counted(len(parameters), 'number')}, not {len(given)}", _usage(family)
+        )
     return tuple(read_number(nodes[name], report) for name in parameters)
 
 

@@ -1,0 +1,3 @@
+from fuzzydsl.cli import main
+
+main(prog_name="fuzzydsl")

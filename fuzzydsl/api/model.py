@@ -1,0 +1,181 @@
+"""The Model that users hold."""
+
+from __future__ import annotations
+
+import warnings
+from collections import namedtuple
+from functools import cached_property
+from math import nan
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fuzzydsl import files, parallel
+from fuzzydsl.compiler.predictor import Counts, Predictor
+from fuzzydsl.errors import DataError, FuzzyError, PredictionWarning, counted, suggestion
+from fuzzydsl.ir import model as ir
+from fuzzydsl.ir.check import check
+from fuzzydsl.ir.numbers import Numbering
+from fuzzydsl.ir.printer import spell_model
+from fuzzydsl.syntax.diagnostics import Diagnostic, Reporter, Source
+from fuzzydsl.syntax.parser import MAX_TEXT
+
+if TYPE_CHECKING:
+    from fuzzydsl.compiler.arrays import Floats
+    from fuzzydsl.training.assessment import Assessment
+
+
+def load(path: files.StrPath) -> Model:
+    """Read a spec from a file. Raises SpecError with every fault in it."""
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read(MAX_TEXT + 1)
+    except OSError as error:
+        raise FuzzyError(f"{path}: error: cannot read this file: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise FuzzyError(f"{path}:{line}:1: error: this is not UTF-8 text\n = save the file as UTF-8") from None
+    return parse(text, path)
+
+
+def parse(text: str, path: files.StrPath | None = None) -> Model:
+    """Read a spec from text. `path` names it in messages, and is where its own paths lead from."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    report = Reporter(Source("<spec>" if path is None else str(path), text))
+    definition = check(report, None if path is None else Path(path))
+    if definition.train:
+        from fuzzydsl.training.plan_reader import read_plan
+
+        read_plan(definition)
+    return Model(definition, report.finish())
+
+
+class Model:
+    """A checked spec. One that has rules can predict."""
+
+    def __init__(self, definition: ir.Model, warnings: tuple[Diagnostic, ...] = ()) -> None:
+        self.definition, self.warnings = definition, warnings
+        self.name = definition.name
+        self.inputs = tuple(variable.name for variable in definition.inputs)
+        self.outputs = tuple(variable.name for variable in definition.outputs)
+
+    @property
+    def rule_count(self) -> int:
+        return len(self.definition.rules)
+
+    @property
+    def parameter_count(self) -> int:
+        """The numbers that training may change."""
+        return sum(Numbering(self.definition).free)
+
+    def predict(self, data: Any, jobs: int | None = None) -> Floats:
+        """The outputs for an array of shape (rows, inputs), or for named columns: a mapping, a frame or a file.
+
+        The result has shape (rows,), or (rows, outputs) if there are several. A missing input gives nan.
+        """
+        with parallel.threads(jobs):
+            outputs, counts = self.predict_counting(data)
+        self._warn(counts, len(outputs))
+        return outputs[:, 0] if len(self.outputs) == 1 else outputs
+
+    def predict_counting(self, data: Any) -> tuple[Floats, Counts]:
+        """The outputs, always as (rows, outputs), and how many rows were missing, outside a range or without a rule."""
+        from fuzzydsl.data.ranges import refuse_outside
+        from fuzzydsl.data.rows import read_inputs
+
+        predictor = self.predictor
+        inputs, place = read_inputs(data, self.definition)
+        refuse_outside(self.definition, inputs, place)
+        return predictor.rows(inputs)
+
+    def __call__(self, /, *values: float | None, **named: float | None) -> Any:
+        """The output for one row, by position or by name; a named tuple if there are several."""
+        outputs, counts = self.predict_row(values, named)
+        self._warn(counts, 1)
+        return outputs[0] if len(outputs) == 1 else self._outputs_type(*outputs)
+
+    def predict_row(self, values: tuple[Any, ...], named: dict[str, Any]) -> tuple[list[float], Counts]:
+        if named or len(values) != len(self.inputs):
+            values = self._in_order(values, named)
+        row = [_number(name, value) for name, value in zip(self.inputs, values, strict=True)]
+        outputs, counts = self.predictor.row(row)
+        if counts.outside or counts.missing:
+            for variable, value in zip(self.definition.inputs, row, strict=True):
+                if refusal := variable.refusal(value):
+                    raise DataError(f"error: {refusal}")
+        return outputs, counts
+
+    def score(self, data: Any) -> Assessment:
+        """The model's scores on a table that holds its inputs and outputs."""
+        from fuzzydsl.training.assessment import score
+
+        return score(self.predictor, self.definition, data)
+
+    def save(self, path: files.StrPath) -> None:
+        files.write_text(path, spell_model(self.definition, Path(path).parent))
+
+    def emit(self, target: str = "python", path: files.StrPath | None = None) -> str:
+        """A standalone predictor's source, which is also written to `path` if one is given."""
+        from fuzzydsl.targets import emit
+
+        text = emit(self._with_rules(), target)
+        if path is not None:
+            files.write_text(path, text)
+        return text
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        return Predictor(self._with_rules())
+
+    def __str__(self) -> str:
+        return spell_model(self.definition, Path())
+
+    def __repr__(self) -> str:
+        signature = f"{', '.join(self.inputs)} -> {', '.join(self.outputs)}"
+        return f"<Model {self.name}: {signature}; {counted(self.rule_count, 'rule')}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self.definition == other.definition
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the spec's text and nothing else."""
+        path = self.definition.origin.path or Path("model.fuzzy").absolute()
+        return parse, (spell_model(self.definition, path.parent), path)
+
+    def _with_rules(self) -> ir.Model:
+        if not self.definition.rules:
+            raise self.definition.origin.error(
+                "train ", "this spec has no rules yet", "train it, and use the model that gives"
+            )
+        return self.definition
+
+    def _in_order(self, values: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
+        usage = f"the inputs are {', '.join(self.inputs)}"
+        if len(values) > len(self.inputs):
+            raise DataError(
+                f"error: {len(values)} values are given for {counted(len(self.inputs), 'input')}\n = {usage}"
+            )
+        rest = self.inputs[len(values) :]
+        for name in named:
+            if name not in rest:
+                fault = "is given twice" if name in self.inputs else "is not an input"
+                raise DataError(f"error: `{name}` {fault}\n = {suggestion(name, rest, 'inputs')}")
+        if absent := [f"`{name}`" for name in rest if name not in named]:
+            raise DataError(f"error: no value is given for {', '.join(absent)}\n = {usage}")
+        return (*values, *(named[name] for name in rest))
+
+    @cached_property
+    def _outputs_type(self) -> Any:
+        return namedtuple("Outputs", self.outputs, rename=True)
+
+    @staticmethod
+    def _warn(counts: Counts, rows: int) -> None:
+        if counts.outside or counts.unfired:
+            warnings.warn("; ".join(counts._replace(missing=0).notes(rows)), PredictionWarning, stacklevel=3)
+
+
+def _number(name: str, value: Any) -> float:
+    try:
+        return nan if value is None else float(value)
+    except (TypeError, ValueError):
+        fix = "write a point for decimals" if isinstance(value, str) else "for many rows, use `predict`"
+        raise DataError(f"error: `{name}` must be a number, not {value!r:.60}\n = {fix}") from None

@@ -1,0 +1,34 @@
+"""The command line: a thin shell over the Python API, one module for each command."""
+
+import gc
+import sys
+from typing import Any
+
+import click
+
+import fuzzydsl
+from fuzzydsl.cli import check, compile, emit, init, predict, score, train
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        gc.set_threshold(200_000)  # a large spec is a million small objects, none of them garbage
+        for stream in (sys.stdout, sys.stderr):
+            getattr(stream, "reconfigure", dict)(errors="backslashreplace")
+        try:
+            return super().invoke(context)
+        except fuzzydsl.FuzzyError as error:
+            click.echo(error, err=True)
+        except MemoryError:
+            click.echo("error: there is not enough memory for this job", err=True)
+        context.exit(1)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(fuzzydsl.__version__, prog_name="fuzzydsl")
+def main() -> None:
+    """Check, train, run and deploy fuzzy models. To begin: fuzzydsl init --example talc"""
+
+
+for _module in (check, compile, emit, init, predict, score, train):
+    main.add_command(_module.command)

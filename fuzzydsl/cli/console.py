@@ -1,0 +1,110 @@
+"""What the commands share. Results go to standard output; progress, notes and errors to standard error."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from math import isfinite
+from typing import Any
+
+import click
+
+import fuzzydsl
+from fuzzydsl.errors import FuzzyError
+from fuzzydsl.files import StrPath
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value instead of tables.")
+jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Threads to use.  [default: all cores]")
+
+MEASURES = {"rmse": "RMSE", "mae": "MAE", "max_error": "max error", "r": "R", "r2": "R2", "aad": "AAD"}
+
+
+def load(path: str) -> fuzzydsl.Model:
+    model = fuzzydsl.load(path)
+    for warning in model.warnings:
+        click.echo(f"{warning}\n", err=True)
+    return model
+
+
+def note(*notes: str) -> None:
+    for text in notes:
+        click.echo(f"note: {text}", err=True)
+
+
+def guard_inputs(output: StrPath | None, inputs: Iterable[object]) -> None:
+    """A slip of the keyboard must not replace what is being read."""
+    for path in inputs:
+        both_exist = output and isinstance(path, str | os.PathLike) and os.path.isfile(path) and os.path.isfile(output)
+        if both_exist and os.path.samefile(path, output):  # type: ignore[arg-type]
+            raise FuzzyError(f"{output}: error: this file is read by the same command\n = write to another")
+
+
+def print_json(value: Any) -> None:
+    def finite(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {key: finite(item) for key, item in part.items()}
+        if isinstance(part, list | tuple):
+            return [finite(item) for item in part]
+        return None if isinstance(part, float) and not isfinite(part) else part
+
+    click.echo(json.dumps(finite(value), indent=2))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Text to the left and numbers to the right. A column with nothing in it is left out."""
+    columns = [
+        column for column in zip(headings, *rows, strict=True) if any(cell not in (None, "") for cell in column[1:])
+    ]
+    aligned = []
+    for column in columns:
+        cells = [
+            "-" if cell is None else f"{cell:#.4g}".rstrip(".") if isinstance(cell, float) else str(cell)
+            for cell in column
+        ]
+        justify = str.ljust if all(isinstance(cell, str) for cell in column) else str.rjust
+        aligned.append([justify(cell, max(map(len, cells))) for cell in cells])
+    for number, line in enumerate(zip(*aligned, strict=True)):
+        click.secho("  ".join(line).rstrip(), bold=number == 0)
+
+
+def print_scores(parts: Mapping[str, tuple[int, Any, Mapping[str, Any]]], label: str = "") -> None:
+    """Each part has its row count, its scores and its baselines' scores, whose RMSE stands beside the model's."""
+    _, first, baselines = next(iter(parts.values()))
+    print_table(
+        ["output", label, "rows", *MEASURES.values(), *(f"{name} RMSE" for name in baselines)],
+        (
+            [
+                output,
+                part,
+                rows,
+                *(scores[output][key] for key in MEASURES),
+                *(b[output]["rmse"] for b in others.values()),
+            ]
+            for output in first
+            for part, (rows, scores, others) in parts.items()
+        ),
+    )
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, int, int], None] | None]:
+    """A bar for each running stage, on a terminal only."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
+        waiting = bars.add_task("reading the data", total=None)
+        tasks: dict[str, Any] = {}
+
+        def advance(title: str, done: int, total: int) -> None:
+            if title not in tasks:
+                bars.update(waiting, visible=False)
+                tasks[title] = bars.add_task(title)
+            bars.update(tasks[title], completed=done, total=total)
+
+        yield advance

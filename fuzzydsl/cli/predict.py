@@ -1,0 +1,64 @@
+import os
+import sys
+import unicodedata
+from contextlib import nullcontext
+from typing import Any
+
+import click
+
+import fuzzydsl
+from fuzzydsl import files, parallel
+from fuzzydsl.cli import console
+from fuzzydsl.data.writer import write_numbers, write_rows
+
+
+@click.command("predict")
+@click.argument("model_path", metavar="MODEL")
+@click.argument("given", nargs=-1, required=True, metavar="(DATA | NAME=VALUE...)")
+@click.option("-o", "--output", metavar="FILE", help="Where to write the CSV.  [default: standard output]")
+@click.option("--keep", is_flag=True, help="Put the data's columns before the outputs.")
+@console.jobs_option
+def command(model_path: str, given: tuple[str, ...], output: str | None, keep: bool, jobs: int | None) -> None:
+    """Predict each row of a table (- is standard input), or one row given as NAME=VALUE pairs."""
+    console.guard_inputs(output, [model_path, *given])
+    model = console.load(model_path)
+    kept: list[tuple[str, list[str]]] = []
+    results: Any
+    if len(given) == 1 and ("=" not in given[0] or os.path.exists(given[0])):
+        from fuzzydsl.data.csv_file import CsvFile
+
+        table = CsvFile(given[0])
+        with parallel.threads(jobs):
+            results, counts = model.predict_counting(table)
+        if keep:
+            kept = [(name, table.column_texts(place)) for place, name in enumerate(table.names)]
+    else:
+        pairs = _pairs(given)
+        row, counts = model.predict_row((), {name: text or None for name, text in pairs.items()})
+        results, kept = [row], [(name, [text]) for name, text in pairs.items() if keep]
+    with files.replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
+        write_rows(file, [[*(_heading(name, model) for name, _ in kept), *model.outputs]])
+        if keep or isinstance(results, list):
+            numbers = zip(*results, strict=True) if isinstance(results, list) else results.T.tolist()
+            write_rows(file, zip(*(cells for _, cells in kept), *numbers, strict=True))
+        else:
+            write_numbers(file, results)
+        file.flush()
+    console.note(*counts.notes(len(results)))
+
+
+def _pairs(given: tuple[str, ...]) -> dict[str, str]:
+    pairs = {}
+    for pair in given:
+        name, sign, text = unicodedata.normalize("NFC", pair).rpartition("=")
+        if not (name and sign):
+            raise click.UsageError(f"`{pair}` is not NAME=VALUE. Give one table, or a pair for each input.")
+        if name in pairs:
+            raise click.UsageError(f"`{name}` is given twice.")
+        pairs[name] = text
+    return pairs
+
+
+def _heading(name: str, model: fuzzydsl.Model) -> str:
+    """An output's name always heads its prediction, so a kept column of that name makes way."""
+    return f"{name}_actual" if name in model.outputs else name

@@ -1,0 +1,20 @@
+import click
+
+from fuzzydsl import parallel
+from fuzzydsl.cli import console
+
+
+@click.command("score")
+@click.argument("model")
+@click.argument("data")
+@console.jobs_option
+@console.json_option
+def command(model: str, data: str, jobs: int | None, as_json: bool) -> None:
+    """Score a finished model on a table, beside a linear fit to that same table."""
+    with parallel.threads(jobs):
+        rows, scores, baselines, notes = console.load(model).score(data)
+    console.note(*notes)
+    if as_json:
+        console.print_json({"rows": rows, "scores": scores, "baselines": baselines})
+    else:
+        console.print_scores({"": (rows, scores, baselines)})

@@ -1,0 +1,121 @@
+import os
+from pathlib import Path
+
+import click
+
+import fuzzydsl
+from fuzzydsl import files
+from fuzzydsl.cli import console
+from fuzzydsl.data.writer import write_rows
+from fuzzydsl.errors import FuzzyError, counted
+from fuzzydsl.ir.model import Data
+from fuzzydsl.ir.printer import is_unedited
+
+
+@click.command("train")
+@click.argument("spec_path", metavar="SPEC")
+@click.option("--data", metavar="FILE", help="Train on this table instead of the spec's.")
+@click.option("--seed", type=click.IntRange(0, 2**64), metavar="N", help="[default: a trained model's own, or 0]")
+@click.option("-o", "--output", metavar="MODEL", help="Where to write the model.  [default: STEM.trained.fuzzy]")
+@click.option("--refit", is_flag=True, help="Keep the rules, and only tune them.")
+@click.option("--final", is_flag=True, help="Train on all rows. There is then no test score.")
+@click.option("--history", metavar="FILE.csv", help="Write the convergence curves.")
+@console.jobs_option
+@console.json_option
+def command(
+    spec_path: str,
+    data: str | None,
+    seed: int | None,
+    output: str | None,
+    refit: bool,
+    final: bool,
+    history: str | None,
+    jobs: int | None,
+    as_json: bool,
+) -> None:
+    """Run a spec's training pipeline, and write the trained model."""
+    spec = console.load(spec_path)
+    stated, target = spec.definition.data or Data(), output or f"{Path(spec_path).stem}.trained.fuzzy"
+    tables = [data, stated.path, stated.test, stated.check]
+    console.guard_inputs(target, tables if spec.definition.trained else [*tables, spec_path])
+    console.guard_inputs(history, [*tables, spec_path, target])
+    if history and files.located(history) == files.located(target):
+        raise click.UsageError("The model and the history need a file each.")
+    for path in filter(None, (target, history)):  # before the work, not after it
+        if Path(path).is_dir() or not Path(path).parent.is_dir():
+            raise FuzzyError(
+                f"{path}: error: cannot write this file: {'it is a' if Path(path).is_dir() else 'no such'} folder"
+            )
+    if not output:
+        _guard_earlier_model(target, spec, files.located(data) if data else stated.path)
+    with console.progress_bars() as progress:
+        result = fuzzydsl.train(spec, data, seed, refit=refit, final=final, jobs=jobs, progress=progress)
+    if not output:
+        _guard_earlier_model(
+            target, spec, files.located(data) if data else stated.path
+        )  # it may have been edited since
+    result.model.save(target)
+    if history:
+        with files.replacing(history) as file:
+            headings = ["candidate", "stage", "iteration", "train_rmse", "check_rmse"]
+            write_rows(file, [headings, *([entry[name] for name in headings] for entry in result.history)])
+    for stage in result.stages:
+        console.note(*(": ".join(filter(None, (stage.candidate, stage.stage, text))) for text in stage.notes))
+    console.note(*result.notes)
+    (_print_json if as_json else _print_tables)(result, target)
+
+
+def _guard_earlier_model(path: str, spec: fuzzydsl.Model, data: Path | None) -> None:
+    """Only what this same command could write again may be replaced without being named."""
+    if not os.path.lexists(path):
+        return
+    try:
+        earlier = fuzzydsl.load(path).definition
+    except FuzzyError:
+        cause = "is not a model that `train` wrote"
+    else:
+        if not (earlier.trained and is_unedited(earlier.origin.source.text)):
+            cause = "has been edited since it was trained" if earlier.trained else "is not a model that `train` wrote"
+        elif earlier.trained.spec != spec.definition.origin.path:
+            cause = "was trained from another spec"
+        elif (earlier.data or Data()).path != data:
+            cause = "was trained on another data file"
+        else:
+            return
+    raise FuzzyError(
+        f"{path}: error: this file exists, and {cause}\n = name another with -o, or this one to replace it"
+    )
+
+
+def _print_json(result: fuzzydsl.Result, path: str) -> None:
+    console.print_json(
+        {
+            "model": path,
+            "rules": result.model.rule_count,
+            "parameters": result.model.parameter_count,
+            "seconds": round(result.seconds, 3),
+            "rows": result.rows,
+            "scores": result.scores,
+            "baselines": result.baselines,
+            "stages": [{key: value for key, value in s._asdict().items() if key != "curve"} for s in result.stages],
+            "candidates": [standing._asdict() for standing in result.candidates],
+            "notes": result.notes,
+        }
+    )
+
+
+def _print_tables(result: fuzzydsl.Result, path: str) -> None:
+    unit = " (in deviations)" * (len(result.model.outputs) > 1)
+    console.print_table(
+        ["candidate", "stage", "rules", "rows", f"train RMSE{unit}", "check RMSE"],
+        [(s.candidate, s.stage, s.rules or None, s.rows, s.train_rmse, s.check_rmse) for s in result.stages],
+    )
+    if result.candidates:
+        click.echo()
+        standings = [(c.name, c.rules, c.check_rmse, "kept" * c.kept) for c in result.candidates]
+        console.print_table(["candidate", "rules", "check RMSE", ""], standings)
+    click.echo()
+    baselines = {part: {name: scores[part] for name, scores in result.baselines.items()} for part in result.scores}
+    console.print_scores({part: (result.rows[part], scores, baselines[part]) for part, scores in result.scores.items()})
+    size = f"{counted(result.model.rule_count, 'rule')}, {counted(result.model.parameter_count, 'parameter')}"
+    click.echo(f"\nwrote {path}: {size}, {result.seconds:.1f} s")

@@ -1,0 +1,182 @@
+"""From a table's raw columns to a model's inputs and outputs: missing marks, lags and derived inputs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fuzzydsl.compiler.arrays import Flags, Floats, Indices, evaluate_columns
+from fuzzydsl.data.table import Columns, Table
+from fuzzydsl.errors import DataError, suggestion
+from fuzzydsl.ir.expressions import Call, Expression, Name, evaluate, names_in
+from fuzzydsl.ir.model import Model
+from fuzzydsl.ir.variables import Variable
+
+
+def open_table(data: Any) -> Table:
+    """A path, a mapping of columns or a frame."""
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, str | os.PathLike):
+        from fuzzydsl.data.csv_file import CsvFile
+
+        return CsvFile(data)
+    if hasattr(data, "columns") or hasattr(data, "keys"):
+        return Columns(data)
+    if getattr(getattr(data, "dtype", None), "names", None):
+        return Columns({name: data[name] for name in data.dtype.names})
+    raise DataError(f"data: error: expected a path, a mapping of columns or a frame, not {type(data).__name__}")
+
+
+def read_inputs(data: Any, model: Model) -> tuple[Floats, Callable[[int], str]]:
+    """A model's inputs from named columns or from an array, and how a message names one of those rows."""
+    labels = data.columns if hasattr(data, "columns") else getattr(getattr(data, "dtype", None), "names", None)
+    if isinstance(data, Table | str | os.PathLike | Mapping) or any(
+        isinstance(x, str) for x in (() if labels is None else labels)
+    ):
+        table = open_table(data)
+        return Dataset(table, model).inputs(), table.place
+    count = len(model.inputs)
+    try:
+        array = np.require(
+            np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else data, float, ["A", "E"]
+        )
+    except (TypeError, ValueError) as error:
+        raise DataError(f"data: error: this is not a table of numbers: {error}") from None
+    if array.ndim == 1 and (count == 1 or len(array) in (0, count)):
+        array = array.reshape(-1, count)
+    if array.shape[1:] != (count,):
+        names = ", ".join(variable.name for variable in model.inputs)
+        raise DataError(
+            f"data: error: the array has shape {array.shape}, not (rows, {count})\n = the inputs are {names}"
+        )
+    return array, lambda row: f"data: row {row + 1}"
+
+
+class Dataset:
+    """A table as one model sees it."""
+
+    def __init__(self, table: Table, model: Model) -> None:
+        self.table, self.model = table, model
+        self.marks: dict[str, list[float]] = {}  # by column, whichever variable declares them
+        for variable in model.variables.values():
+            for name in names_in(variable.source):
+                self.marks.setdefault(name, []).extend(variable.missing)
+        self.columns: dict[str, Floats] = {}
+
+    @cached_property
+    def groups(self) -> Indices | None:
+        """Each row's group, numbered in order of first appearance."""
+        if not (self.model.data and (name := self.model.data.group)):
+            return None
+        self.require([name])
+        codes: dict[str, int] = {}
+        return np.array([codes.setdefault(text.strip(), len(codes)) for text in self.table.texts(name)], np.int64)
+
+    def inputs(self) -> Floats:
+        return self.matrix(self.model.inputs)
+
+    def rows(self) -> Rows:
+        self.require(name for variable in self.model.variables.values() for name in names_in(self._source(variable)))
+        return Rows(self.inputs(), self.matrix(self.model.outputs), np.arange(self.table.rows), self)
+
+    def matrix(self, variables: tuple[Variable, ...]) -> Floats:
+        sources = [self._source(variable) for variable in variables]
+        self.require(name for source in sources for name in names_in(source))
+        return np.array([self.evaluate(source) for source in sources]).T
+
+    def require(self, names: Iterable[str]) -> None:
+        headings = [str(name) for name in self.table.names]
+        faults = [
+            f"{self.table.title}: error: there is no column `{name}`\n = {suggestion(name, headings, 'headings')}"
+            for name in dict.fromkeys(names)
+            if name not in self.table.names
+        ]
+        if faults and len(headings) == 1 and any(sign in headings[0] for sign in ";\t|"):
+            raise DataError(f"{self.table.title}:1: error: the cells are not separated by commas\n = save it as CSV")
+        if faults:
+            raise DataError("\n".join(faults))
+
+    def evaluate(self, expression: Expression) -> Floats:
+        """A formula of columns. It has no value where one of them has none, or where it is not finite."""
+        if isinstance(expression, Name):
+            return self.column(expression.name)
+        lagged: dict[str, Floats] = {}
+        plain = self._without_lags(expression, lagged)
+        columns = {name: lagged[name] if name in lagged else self.column(name) for name in names_in(plain)}
+        values = evaluate_columns(plain, columns, self.table.rows)
+        known = np.isfinite([values, *columns.values()]).all(axis=0)
+        return np.where(known, values, np.nan)
+
+    def column(self, name: str) -> Floats:
+        if name not in self.columns:
+            values = self.table.numbers(name)
+            marks = self.marks.get(name)
+            self.columns[name] = np.where(np.isin(values, marks), np.nan, values) if marks else values
+        return self.columns[name]
+
+    def _source(self, variable: Variable) -> Expression:
+        """A table may also hold a variable ready-made, under its own name."""
+        absent = any(name not in self.table.names for name in names_in(variable.source))
+        if absent and variable.name in self.table.names and variable.name not in self.marks:
+            return Name(variable.name)
+        return variable.source
+
+    def _without_lags(self, expression: Expression, lagged: dict[str, Floats]) -> Expression:
+        if not isinstance(expression, Call):
+            return expression
+        if expression.function != "lag":
+            return Call(expression.function, tuple([self._without_lags(part, lagged) for part in expression.arguments]))
+        subject, steps = expression.arguments
+        name = f"\n{len(lagged)}"  # no column has such a name
+        lagged[name] = np.append(self.evaluate(subject), np.nan)[self.earlier(int(evaluate(steps, {})))]
+        return Name(name)
+
+    def earlier(self, steps: int) -> Indices:
+        """For each row, the one so many steps before it in its group; -1 where there is none."""
+        count = self.table.rows
+        groups = np.zeros(count, np.int64) if self.groups is None else self.groups
+        order, result = np.argsort(groups, kind="stable"), np.full(count, -1)
+        now, before = order[steps:], order[: max(0, count - steps)]
+        result[now] = np.where(groups[now] == groups[before], before, -1)
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some of a dataset's rows."""
+
+    inputs: Floats
+    targets: Floats
+    index: Indices  # in the table
+    dataset: Dataset
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __getitem__(self, chosen: Indices | Flags | slice) -> Rows:
+        inputs, targets = (np.asfortranarray(table[chosen]) for table in (self.inputs, self.targets))
+        return Rows(inputs, targets, self.index[chosen], self.dataset)
+
+    @cached_property
+    def columns(self) -> dict[str, Floats]:
+        """By variable."""
+        return dict(zip(self.dataset.model.variables, [*self.inputs.T, *self.targets.T], strict=True))
+
+    @property
+    def groups(self) -> Indices | None:
+        return None if self.dataset.groups is None else self.dataset.groups[self.index]
+
+    def complete(self) -> tuple[Rows, str]:
+        """The rows that have every value, and what the others lack."""
+        known = {name: np.isfinite(column) for name, column in self.columns.items()}
+        lacking = [f"`{name}` in {np.sum(~flags):,}" for name, flags in known.items() if not flags.all()]
+        return self[np.all(list(known.values()), axis=0)] if lacking else self, ", ".join(lacking)
+
+    def place(self, row: int) -> str:
+        return self.dataset.table.place(int(self.index[row]))

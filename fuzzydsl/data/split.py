@@ -1,0 +1,71 @@
+"""Which rows train, which choose between models, and which are only scored. A split never looks at their values."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzydsl.compiler.arrays import Indices
+from fuzzydsl.data.rows import Rows
+from fuzzydsl.errors import DataError, counted
+from fuzzydsl.ir.expressions import is_call, walk
+from fuzzydsl.ir.model import Model
+
+
+class Split(NamedTuple):
+    train: Rows
+    check: Rows
+    test: Rows
+
+
+def is_ordered(model: Model) -> bool:
+    if model.data and model.data.split:
+        return model.data.split == "ordered"
+    return any(is_call(part, "lag") for variable in model.inputs for part in walk(variable.source))
+
+
+def split(rows: Rows, test: float, check: float, rng: np.random.Generator) -> Split:
+    """Shares are of all the rows. The test rows do not depend on the share of check rows."""
+    order, cuts = _arranged(rows, rng)
+    wanted = [max(1, int(share * len(rows) + 0.5)) if share else 0 for share in (check, test)]
+    last = _cut(cuts, len(rows), wanted[1])
+    middle = _cut(cuts, last, wanted[0])
+    if middle == 0:
+        raise _too_few(rows, "to split", "lower `test` or `check` in the `data` statement")
+    return Split(*(rows[np.sort(part)] for part in np.split(order, [middle, last])))
+
+
+def folds(rows: Rows, count: int, rng: np.random.Generator) -> Iterator[tuple[Rows, Rows]]:
+    """Rows to fit and rows to score. Ordered data is scored on the stretch that follows what was fitted."""
+    order, cuts = _arranged(rows, rng)
+    forward = is_ordered(rows.dataset.model)
+    parts = count + forward
+    if len(cuts) - 1 < parts:
+        raise _too_few(rows, f"for {count} folds", "ask for fewer")
+    ends = [len(rows)]
+    for left in range(parts, 1, -1):
+        ends.insert(0, _cut(cuts[left - 1 :], ends[0], round(ends[0] / left)))
+    for start, stop in list(zip([0, *ends], ends, strict=False))[forward:]:
+        fitted = order[:start] if forward else np.concatenate([order[:start], order[stop:]])
+        yield rows[np.sort(fitted)], rows[np.sort(order[start:stop])]
+
+
+def _arranged(rows: Rows, rng: np.random.Generator) -> tuple[Indices, Indices]:
+    """An order of the rows in which groups are together, and the places at which it may be cut."""
+    groups = np.arange(len(rows)) if rows.groups is None else np.unique(rows.groups, return_inverse=True)[1]
+    if len(rows) and not is_ordered(rows.dataset.model):
+        groups = rng.permutation(groups.max() + 1)[groups]
+    return np.argsort(groups, kind="stable"), np.concatenate([[0], np.cumsum(np.bincount(groups))])
+
+
+def _cut(cuts: Indices, end: int, wanted: int) -> int:
+    """Where to cut to get about `wanted` rows before `end`, and at least one if any are wanted."""
+    earlier = cuts[cuts < end]
+    if len(earlier) > 1:
+        earlier = earlier[earlier > 0]
+    return int(earlier[np.argmin(abs(earlier - (end - wanted)))]) if wanted and len(earlier) else end
+
+
+def _too_few(rows: Rows, purpose: str, fix: str) -> DataError:
+    amount = counted(len(rows), "row") if rows.groups is None else counted(len(np.unique(rows.groups)), "group")
+    return DataError(f"{rows.dataset.table.title}: error: too little data {purpose}: {amount}\n = {fix}")

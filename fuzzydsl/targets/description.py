@@ -1,0 +1,90 @@
+"""What emitted code says about its model, in any language. A user's text is made safe here, once."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+import jinja2
+
+from fuzzydsl.ir.model import Model
+from fuzzydsl.ir.printer import spell_conclusion, spell_model, spell_rule, spell_term
+from fuzzydsl.ir.rules import Is
+from fuzzydsl.ir.spelling import spell, spell_list
+from fuzzydsl.ir.variables import Variable
+from fuzzydsl.syntax.tree import spell_name
+
+
+@cache
+def template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["comment"] = comment
+    return environment.get_template(name)
+
+
+def comment(text: str) -> str:
+    """Text that cannot end a comment, continue its line, or pass for a declaration of the file's encoding."""
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=coding)(?=[:=])", " ", printable).rstrip("\\ ")
+
+
+def identifiers(names: Iterable[str], reserved: Collection[str]) -> list[str]:
+    """Distinct identifiers. Names that already are such keep their spelling."""
+    names = [unicodedata.normalize("NFKC", name) for name in names]
+    taken, result = set(reserved), []
+    fine = {name for name in names if name.isidentifier() and name[0] != "_"} - taken
+    for name in names:
+        wish = name
+        if name not in fine or name in taken:
+            words = "".join(character if f"_{character}".isidentifier() else " " for character in name)
+            stem = "_".join(words.split()).lstrip("_")
+            wish = stem = stem if stem.isidentifier() else f"value_{stem}".rstrip("_")
+            for count in range(1, len(names) + 2):
+                if wish not in taken | fine:
+                    break
+                wish = f"{stem}_{count + 1}" if count > 1 or stem not in reserved else f"{stem}_"
+        taken.add(wish)
+        result.append(wish)
+    return result
+
+
+def fingerprint(model: Model) -> str:
+    """Of what the model computes: comments, data and training do not count."""
+    text = spell_model(replace(model, data=None, train=None, trained=None), Path())
+    return sha256(re.sub(r'("(?:[^"\\]|\\.)*"|`[^`]*`)|\s*#.*|\s+', r"\1", text).encode()).hexdigest()[:16]
+
+
+def describe(variable: Variable, identifier: str) -> str:
+    parts = [
+        identifier if identifier == variable.name else f"{identifier}: {spell_name(variable.name)}",
+        variable.range and f"in {spell_list(variable.range)}",
+        variable.unit,
+        variable.from_ and f"(from {spell(variable.from_)})",
+    ]
+    return " ".join(part for part in parts if part)
+
+
+def label(owner: object) -> str:
+    """For a line of a table: the term or the rule that it belongs to."""
+    if isinstance(owner, Is):
+        return spell_conclusion(owner)
+    return f"rule {owner + 1}" if isinstance(owner, int) else ""
+
+
+def in_words(model: Model) -> list[str]:
+    """The terms and the numbered rules."""
+    lines = [
+        f"{spell_name(variable.name)} is {spell_name(term.name)}: {spell_term(term)}"
+        for variable in model.variables.values()
+        for term in variable.terms
+    ]
+    return lines + [f"{number}. {' '.join(spell_rule(rule))}" for number, rule in enumerate(model.rules, 1)]

@@ -1,0 +1,84 @@
+"""Gradient descent by Jang's step or by a learning rate, as `hybrid` and `backprop` share it."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from math import isfinite
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzydsl.compiler.arrays import Floats
+from fuzzydsl.ir.options import option, real, whole
+from fuzzydsl.training.consequents import ridge_option
+from fuzzydsl.training.objective import Objective
+from fuzzydsl.training.optimise import Optimiser, Trials
+from fuzzydsl.training.stage import Refusal
+
+MOST_HALVINGS = 30
+
+
+class Visit(NamedTuple):
+    point: Floats
+    loss: float
+    gradient: Floats
+
+
+class JangStep:
+    """Grows by 10% after four falls of the error, and shrinks by 10% after it has twice risen and fallen."""
+
+    def __init__(self, length: float) -> None:
+        self.length, self.errors = length, list[float]()
+        self.since = {1.1: 0, 0.9: 0}  # epochs since each change was last made
+
+    def adapt(self, error: float) -> None:
+        self.errors = errors = [*self.errors[-4:], error]
+        signs = "".join("v" if b < a else "^" if b > a else "-" for a, b in pairwise(errors))
+        for factor, pattern in ((1.1, "vvvv"), (0.9, "^v^v")):
+            self.since[factor] += 1
+            if signs == pattern and self.since[factor] >= 4:
+                self.length, self.since[factor] = self.length * factor, 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Descent(Optimiser):
+    epochs: int = option(100, whole(), "passes over the training rows")
+    step: float | None = option(None, real(0, above=True), "the first length of Jang's self-adjusting step: 0.01")
+    rate: float | None = option(
+        None, real(0, above=True), "instead of `step`: a learning rate, halved until the error falls"
+    )
+    ridge: float | None = ridge_option()
+
+    @property
+    def steps(self) -> int:
+        return self.epochs
+
+    def validate(self) -> None:
+        if self.step and self.rate:
+            raise Refusal("`step` and `rate` are two ways to size the same move", "give only one")
+
+    @abstractmethod
+    def visitor(self, objective: Objective) -> Callable[[Floats], Visit]:
+        """What one epoch does at a point."""
+
+    def trials(self, objective: Objective) -> Trials:
+        visit, project = self.visitor(objective), objective.space.project
+        here, step, rate = visit(np.zeros(objective.space.size)), JangStep(self.step or 0.01), self.rate
+        for remaining in reversed(range(self.epochs)):
+            yield here.point, here.loss
+            slope = float(np.sqrt(here.gradient @ here.gradient))
+            if not (remaining and slope and isfinite(slope)):
+                return
+            if rate is None:
+                moved = project(here.point - step.length / slope * here.gradient)
+                step.adapt(here.loss)
+                here = visit(moved)
+                continue
+            for _ in range(MOST_HALVINGS):
+                if (there := visit(project(here.point - rate * here.gradient))).loss < here.loss:
+                    break
+                rate /= 2
+            else:
+                return
+            here = there

@@ -1,0 +1,18 @@
+"""Finds stages by name: `optimise least_squares` is the class LeastSquares in optimise/least_squares.py."""
+
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+VERBS = ("filter", "partition", "optimise", "search")
+
+
+@cache
+def methods(verb: str) -> list[str]:
+    return sorted(path.stem for path in (Path(__file__).parent / verb).glob("[a-z]*.py"))
+
+
+def stage_class(verb: str, method: str) -> type[Any]:
+    module = import_module(f"{__package__}.{verb}.{method}")
+    return getattr(module, method.title().replace("_", ""))

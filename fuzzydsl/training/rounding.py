@@ -1,0 +1,61 @@
+"""Trained numbers with no more digits than matter."""
+
+from math import floor, isfinite, log10
+
+import numpy as np
+
+from fuzzydsl.compiler.arrays import Floats
+from fuzzydsl.compiler.predictor import Predictor
+from fuzzydsl.data.rows import Rows
+from fuzzydsl.ir.model import Model
+from fuzzydsl.ir.numbers import with_values
+from fuzzydsl.training.coordinates import Coordinates
+from fuzzydsl.training.objective import modelled
+from fuzzydsl.training.scores import deviations
+
+# Of the output's deviation. The promise is 1e-7 everywhere in the ranges, and probes may miss the worst point.
+ALLOWED_MOVE = 2e-8
+PROBES = 1_000  # of each kind
+SLACKS = [10.0**power for power in np.arange(-6.5, -14, -0.5)]  # in standardised units
+
+
+def rounded(model: Model, rows: Rows) -> Model:
+    """Numbers that are still as the user typed them stay."""
+    coordinates = Coordinates(model, rows, modelled(rows))
+    probes, numbering = _probes(model, rows), coordinates.numbering
+    exact, allowed = Predictor(model).compiled(probes)[0], ALLOWED_MOVE * deviations(rows.targets)
+    for slack in SLACKS:
+        values = list(numbering.values)
+        for c in coordinates.all:
+            if numbering.numbers[c.positions[0]].text is None and c.unit:
+                size = c.unit / (1 + abs(c.mean) * c.unit / (c.constant.unit if c.constant else 1))
+                value = _shortest(c.value, max(c.low, c.value - slack * size), min(c.high, c.value + slack * size))
+                for position in c.positions:
+                    values[position] = value
+        short = with_values(model, values)
+        if not any(term.family.unmet(term.values) for variable in short.variables.values() for term in variable.terms):
+            moved = Predictor(short).compiled(probes)[0]
+            if np.allclose(moved / allowed, exact / allowed, rtol=0, atol=1, equal_nan=True):
+                return short
+    return model
+
+
+def _shortest(value: float, low: float, high: float) -> float:
+    if low <= 0 <= high:
+        return 0.0
+    first = max(0, floor(log10(abs(value)) - log10(high - low)) - 2) if low < high else 16
+    return next((short for digits in range(first, 17) if low <= (short := float(f"{value:.{digits}e}")) <= high), value)
+
+
+def _probes(model: Model, rows: Rows) -> Floats:
+    """Training rows, and points throughout the ranges and at their corners."""
+    rng, spans = np.random.default_rng(0), []
+    for variable, column in zip(model.inputs, rows.inputs.T, strict=True):
+        seen = column.min(), column.max()
+        spans.append(
+            [end if isfinite(end) else fallback for end, fallback in zip(variable.range or seen, seen, strict=True)]
+        )
+    low, high = np.array(spans).T
+    inside = rng.random((3 * PROBES, len(spans)))
+    shares = np.concatenate([inside, inside[:PROBES].round(), np.clip(2 * inside[PROBES : 2 * PROBES] - 0.5, 0, 1)])
+    return np.concatenate([rows.inputs[:: -(-len(rows) // PROBES)], low + shares * (high - low)])

@@ -1,0 +1,113 @@
+"""One whole training run: split the data, fit, round, score, and record in the model how it was made."""
+
+import os
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fuzzydsl.compiler.predictor import Predictor
+from fuzzydsl.data.rows import Dataset, Rows, open_table
+from fuzzydsl.data.split import Split, split
+from fuzzydsl.files import located, shown
+from fuzzydsl.ir.model import FORMAT, Data, Model, Trained
+from fuzzydsl.training.assessment import Assessment, assess, complete
+from fuzzydsl.training.fitting import Recipe
+from fuzzydsl.training.pipeline import Candidate
+from fuzzydsl.training.rounding import rounded
+from fuzzydsl.training.stage import Progress
+
+DEFAULT_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Outcome:
+    model: Model
+    winner: Candidate
+    parts: dict[str, Assessment]  # train, and check and test where they are scored
+    rows: dict[str, int]
+    notes: list[str]
+
+
+def data_statement(spec: Model, data: Any) -> Data:
+    """The spec's, with the path of the data that is really used."""
+    stated = spec.data or Data()
+    if data is None and stated.path is None:
+        fix = 'add a line such as `data "table.csv"`, or give the data with --data'
+        raise spec.origin.error("data " if spec.data else "train ", "there is no data to train on", fix)
+    if data is None and stated.path and not stated.path.exists():
+        fix = "the path is relative to the spec; --data replaces it"
+        raise spec.origin.error("data ", f"there is no file {shown(stated.path)}", fix)
+    is_file = isinstance(data, str | os.PathLike) and data != "-"
+    return replace(stated, path=located(data)) if is_file else stated
+
+
+def read_rows(spec: Model, data: Any) -> Rows:
+    return Dataset(open_table(data_statement(spec, data).path if data is None else data), spec).rows()
+
+
+def check_share(recipe: Recipe) -> float | Path:
+    stated = recipe.spec.data.check if recipe.spec.data else None
+    return DEFAULT_SHARE * recipe.chooses if stated is None else stated
+
+
+def divide(rows: Rows, test: float | Path, check: float | Path, seed: np.random.SeedSequence) -> Split:
+    """A file of test or check rows takes the place of a share."""
+    shares = [0.0 if isinstance(part, Path) else part for part in (test, check)]
+    parts = split(rows, shares[0], shares[1], np.random.default_rng(seed))
+    files = {name: part for name, part in {"test": test, "check": check}.items() if isinstance(part, Path)}
+    return parts._replace(**{name: read_rows(rows.dataset.model, path) for name, path in files.items()})
+
+
+def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, progress: Progress | None) -> Outcome:
+    recipe, stated, earlier = Recipe(spec, refit), data_statement(spec, data), spec.trained or Trained()
+    seed = (earlier.seed or 0) if seed is None else seed
+    split_seed, fit_seed = np.random.SeedSequence(seed).spawn(2)
+    everything, notes = read_rows(recipe.spec, data), list[str]()
+    test = 0.0 if final else DEFAULT_SHARE if stated.test is None else stated.test
+    divided = divide(everything, test, 0.0 if final and not recipe.chooses else check_share(recipe), split_seed)
+    if final and isinstance(stated.test, Path):
+        notes.append("the file of test rows is not trained on; add its rows to the data to use them")
+    parts = {name: complete(part, f"{name} row", notes) for name, part in divided._asdict().items()}
+    winner = recipe.fit(parts["train"], parts["check"], fit_seed, progress)
+    model, parts["train"] = rounded(winner.model, winner.rows), winner.rows
+    counts = {name: len(part) for name, part in parts.items()}
+
+    split_id = _digest(everything, divided.test)[:16] if len(divided.test) else ""
+    if split_id and recipe.inherits and split_id != earlier.split_id:
+        cause = "the data or its split has changed" if earlier.split_id else "it held no rows back for testing"
+        notes.append(f"no test score: this model's earlier training may have seen the test rows, since {cause}")
+        split_id, parts["test"] = "", parts["test"][:0]
+    predictor = Predictor(model)
+    assessed = {name: assess(predictor, part, winner.rows, f"{name} row") for name, part in parts.items() if len(part)}
+    record = Trained(
+        earlier.comments,
+        format=FORMAT,
+        seed=seed,
+        rows=counts["train"],
+        **{f"{name}_rmse": _rmses(assessment) for name, assessment in assessed.items()},  # type: ignore[arg-type]
+        learned_ranges=tuple(recipe.learned_ranges),
+        learned_terms=recipe.learned_terms(model),
+        chosen=earlier.chosen if refit else winner.path,
+        spec=spec.origin.path,
+        data_sha256=everything.dataset.table.sha256 or _digest(everything),
+        split_id=split_id,
+    )
+    model = replace(model, data=None if stated == Data() and not spec.data else stated, trained=record)
+    return Outcome(model, winner, assessed, counts, notes + [note for part in assessed.values() for note in part.notes])
+
+
+def _rmses(assessment: Assessment) -> tuple[float | None, ...]:
+    return tuple(
+        None if (rmse := part["rmse"]) is None else float(f"{rmse:.7g}") for part in assessment.scores.values()
+    )
+
+
+def _digest(*parts: Rows) -> str:
+    digest = sha256()
+    for rows in parts:
+        for table in (rows.inputs, rows.targets, rows.index):
+            digest.update(np.ascontiguousarray(np.nan_to_num(table.T, nan=-1e308)).data)
+    return digest.hexdigest()

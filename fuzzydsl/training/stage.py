@@ -1,0 +1,66 @@
+"""What a stage is given, and what it must do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from fuzzydsl.data.rows import Rows
+from fuzzydsl.ir.model import Model
+
+Progress = Callable[[str, int, int], None]  # a stage's title, the steps that it has done, and those that it plans
+
+
+class Refusal(Exception):
+    """A stage cannot work with this model or these rows. The pipeline adds where the stage stands in the spec."""
+
+    def __init__(self, message: str, fix: str = "") -> None:
+        super().__init__(message, fix)
+
+
+class Epoch(NamedTuple):
+    """A point on a convergence curve."""
+
+    train_rmse: float | None
+    check_rmse: float | None
+
+
+@dataclass(frozen=True)
+class Context:
+    """One stage's surroundings. The test rows are not among them."""
+
+    rows: Rows
+    check: Rows
+    seed: np.random.SeedSequence
+    scaled: bool = True
+    title: str = ""
+    progress: Progress | None = None
+    notes: list[str] = field(default_factory=list)
+    curve: list[Epoch] = field(default_factory=list)
+
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+    def child(self, position: int) -> "Context":
+        """Its seed depends on the position alone, and not on what else has run."""
+        seed = np.random.SeedSequence(self.seed.entropy, spawn_key=(*self.seed.spawn_key, position))
+        return replace(self, seed=seed, notes=[], curve=[])
+
+    def advance(self, done: int, total: int) -> None:
+        if self.progress:
+            self.progress(self.title, done, total)
+
+
+class Stage(ABC):
+    """A frozen dataclass whose fields are its options. Its docstring is its entry in the reference."""
+
+    chooses: ClassVar[bool] = False  # between models, and so needs check rows
+
+    def validate(self) -> None:  # noqa: B027
+        """Raise Refusal if the options contradict each other."""
+
+    @abstractmethod
+    def run(self, model: Model, context: Context) -> tuple[Model, Rows]:
+        """The new model, and the training rows for the stages that follow."""
