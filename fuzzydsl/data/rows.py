@@ -82,11 +82,11 @@ class Dataset:
         return self.matrix(self.model.inputs)
 
     def rows(self) -> Rows:
-        self.require(name for variable in self.model.variables.values() for name in names_in(self._source(variable)))
+        self.require(name for variable in self.model.variables.values() for name in names_in(self.source(variable)))
         return Rows(self.inputs(), self.matrix(self.model.outputs), np.arange(self.table.rows), self)
 
     def matrix(self, variables: tuple[Variable, ...]) -> Floats:
-        sources = [self._source(variable) for variable in variables]
+        sources = [self.source(variable) for variable in variables]
         self.require(name for source in sources for name in names_in(source))
         return np.array([self.evaluate(source) for source in sources]).T
 
@@ -120,7 +120,7 @@ class Dataset:
             self.columns[name] = np.where(np.isin(values, marks), np.nan, values) if marks else values
         return self.columns[name]
 
-    def _source(self, variable: Variable) -> Expression:
+    def source(self, variable: Variable) -> Expression:
         """A table may also hold a variable ready-made, under its own name."""
         absent = any(name not in self.table.names for name in names_in(variable.source))
         if absent and variable.name in self.table.names and variable.name not in self.marks:

@@ -1,7 +1,5 @@
 """Least squares for the numbers in which the outputs are linear, with the premises held."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats, Indices
@@ -42,14 +40,24 @@ class Consequents:
         return point
 
 
-def ridge_pull(objective: Objective, ridge: float | None) -> Callable[[Floats], Floats]:
-    """The gradient of the same penalty, for the methods that never solve."""
-    strengths, priors, start = np.zeros((3, objective.space.size))
-    if ridge != 0 and sum(c.output is not None for c in objective.space.coordinates) <= MAX_COLUMNS:
-        for fit in Consequents(objective, ridge).fits:
-            idle = fit.gram(start).diagonal()[:-1] < IDLE
-            strengths[fit.columns], priors[fit.columns] = np.where(idle, 0, fit.ridge), fit.prior
-    return lambda point: strengths * (point - priors)
+class Penalty:
+    """The same ridge as a term of the loss, for the methods that never solve."""
+
+    def __init__(self, objective: Objective, ridge: float | None) -> None:
+        self.strengths, self.priors, start = np.zeros((3, objective.space.size))
+        if ridge != 0 and sum(c.output is not None for c in objective.space.coordinates) <= MAX_COLUMNS:
+            for fit in Consequents(objective, ridge).fits:
+                idle = fit.gram(start).diagonal()[:-1] < IDLE
+                self.strengths[fit.columns], self.priors[fit.columns] = np.where(idle, 0, fit.ridge), fit.prior
+
+    def gradient(self, point: Floats) -> Floats:
+        return self.strengths * (point - self.priors)
+
+    def values(self, points: Floats) -> Floats:
+        if not self.strengths.any():
+            return np.zeros(len(points))
+        gaps = points - self.priors
+        return np.square(gaps, out=gaps) @ self.strengths
 
 
 class _Fit:

@@ -1,6 +1,7 @@
 """From a spec and its rows to a fitted model. Nothing here is ever given a test row."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -73,10 +74,10 @@ class Recipe:
         if self.chooses and not len(check):
             fix = "set `check = 20%` in the `data` statement"
             raise self.spec.origin.error("train ", "choosing between models needs check rows, and there are none", fix)
-        model = with_learned_ranges(self.spec, rows, self.learned_ranges, widen=not self.afresh)
+        ranged = partial(with_learned_ranges, self.spec, names=self.learned_ranges, widen=not self.afresh)
         context = Context(rows, check, seed, self.plan.scale != "none", progress=progress)
         with single_threaded_blas():
-            result = Pipeline(rows).run(self.plan.steps, Candidate(model, rows), context)
+            result = Pipeline(rows, ranged).run(self.plan.steps, Candidate(ranged(rows), rows), context)
         if not result.model.rules:
             raise self.spec.origin.error("train ", "training made no rules", "add a `partition` stage")
         return result

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 CHUNK_ROWS = 4096  # sums run over fixed chunks, so the number of threads changes no bit
 CHUNK_CELLS = 2**17  # of a Jacobian, which then stays in the processor's cache
+CHUNK_WORK = 2**23  # members times rows times numbers: about a millisecond
 
 
 def modelled(rows: Rows) -> Floats:
@@ -77,6 +78,31 @@ class Objective:
 
     def check_loss(self, point: Floats) -> float:
         return float(self._sums(point, self.context.check.inputs, self.check_targets, backward=False)[-1])
+
+    @cached_property
+    def _population_kernel(self) -> tuple[Kernel, tuple[Indices, Indices, Floats]]:
+        return self.kernel("population", []), self.space.directions(np.arange(self.space.size))
+
+    def losses(self, points: Floats) -> Floats:
+        """The loss of each row of a population."""
+        (kernel, directions), losses = self._population_kernel, np.empty((len(points), 1))
+        size = 16 * max(1, CHUNK_WORK // (16 * len(self.inputs) * len(self.space.start)))
+
+        def chunk(start: int) -> None:
+            part = slice(start, start + size)
+            kernel(
+                self.space.start,
+                self.inputs,
+                self.targets,
+                self.weights,
+                self.gap_costs,
+                points[part],
+                *directions,
+                losses[part],
+            )
+
+        list(parallel.spread(chunk, range(0, len(points), size)))
+        return losses[:, 0]
 
     def rmse(self, loss: float, rows: int) -> float:
         """In the output's own units, if there is only one."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
@@ -54,8 +55,9 @@ class Candidate:
 
 
 class Pipeline:
-    def __init__(self, rows: Rows, scores_stages: bool = True) -> None:
-        self.rows, self.scores_stages = rows, scores_stages
+    def __init__(self, rows: Rows, learn_ranges: Callable[[Rows], Model], scores_stages: bool = True) -> None:
+        """`learn_ranges` gives the spec with ranges from some rows."""
+        self.rows, self.learn_ranges, self.scores_stages = rows, learn_ranges, scores_stages
 
     def run(self, steps: Steps, start: Candidate, context: Context) -> Candidate:
         return self.best(self.advance(steps, [start], context), context)
@@ -93,13 +95,18 @@ class Pipeline:
             model, rows = step.build().run(model, context)
         except Refusal as refusal:
             raise self.located(step.span, refusal) from None
+        if filters and not any(earlier.rules for earlier in candidate.log):  # a rejected row must not set a range
+            model = self.learn_ranges(rows)
         result = replace(candidate, model=model, rows=rows if filters else candidate.rows)
         return self.logged(result, step, context, scored=self.scores_stages and not filters)
 
     def search(self, search: Search, candidate: Candidate, context: Context) -> Candidate:
         """Every point runs on the same seed, so that points differ only by their settings."""
         context = replace(context, title=self.title(search.method, candidate))
-        quiet, inner = Pipeline(self.rows, scores_stages=False), replace(context.child(0), progress=None)
+        quiet, inner = (
+            Pipeline(self.rows, self.learn_ranges, scores_stages=False),
+            replace(context.child(0), progress=None),
+        )
         costs: dict[Steps, float] = {}
         failures: dict[Steps, SpecError] = {}
 

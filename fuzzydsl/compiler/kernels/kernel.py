@@ -10,15 +10,16 @@ import jinja2
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats, Indices
-from fuzzydsl.compiler.graph import Array, Role, ordered, whole
+from fuzzydsl.compiler.graph import Array, Role, ordered, storages, whole
 from fuzzydsl.compiler.kernels.cache import compiled
 from fuzzydsl.compiler.kernels.lanes import LANES
-from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Code, Program, arrays_in, roots_in
+from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Code, Program, Statement, arrays_in, roots_in, writes_in
 from fuzzydsl.compiler.reverse import adjoint_array, differentiate, pruned
 from fuzzydsl.compiler.source import VECTOR, Printer
 
-_ARENAS = {Role.INDEX: "wholes", Role.CONSTANT: "constants", Role.PARAMETER: "numbers", Role.PREPARED: "work"}
-_NUMBERS_ADJOINT = Array("d_numbers", Role.ROW, whole(0))  # the adjoints of all parameter tables, end to end
+_ARENAS = {Role.INDEX: "wholes", Role.CONSTANT: "constants", Role.PARAMETER: "numbers"}  # all else is in `work`
+# A vector for each of the kernel's numbers, at the start of `work`: their adjoints, or a population's values.
+_LANE_TABLE = Array("lane_table", Role.ROW, whole(0))
 _recorders: list[dict[str, None]] = []
 
 
@@ -26,32 +27,45 @@ class Source(NamedTuple):
     text: str
     sizes: list[str]  # what the kernel reads from the head of `wholes`: these sizes, then these arrays' offsets
     arrays: list[Array]
+    vectors: set[Array]  # the arrays that hold a value for each lane
 
 
 @lru_cache(maxsize=256)
 def kernel_source(kind: str, code: Code, varied: tuple[Array, ...] = ()) -> Source:
     """The kernel of a template, with derivatives in the `varied` tables."""
-    results, backward, adjoints = [OUTPUTS.name, *(flag.value for flag in FLAGS)], Code((), ()), list[str]()
-    extra = [INPUTS, OUTPUTS]
-    if varied:
+    results, backward, adjoints = [OUTPUTS.name], Code((), ()), list[str]()
+    given = [INPUTS, OUTPUTS, _LANE_TABLE]
+    if kind == "predict":
+        results += [flag.value for flag in FLAGS]
+    elif kind != "population":
         code, backward, adjoints = differentiate(code, varied)
-        results = [OUTPUTS.name, *(adjoint_array(table).name for table in varied)]
-        extra += [adjoint_array(OUTPUTS), _NUMBERS_ADJOINT]
+        results += [adjoint_array(table).name for table in varied]
+        given.append(adjoint_array(OUTPUTS))
     parts = pruned([*code, *backward], results)
     statements = [statement for part in parts for statement in part]
-    arrays = list(dict.fromkeys([*extra, *arrays_in(statements)]))
+    arrays = list(dict.fromkeys([*given, *arrays_in(statements)]))
+    vectors = _by_candidate(arrays, statements) if kind == "population" else {a for a in arrays if a.role is Role.ROW}
     nodes = ordered([INPUTS.size, OUTPUTS.size, *roots_in(statements)])
     sizes = [node.value for node in nodes if node.op == "symbol" and len(node.value) > 1]  # counters have one letter
     bindings = [f"{name} = layout[{place}]" for place, name in enumerate(sizes)]
     for place, array in enumerate(arrays, len(sizes)):
-        view = "vectors(work" if array.role is Role.ROW else f"scalars({_ARENAS[array.role]}"
+        view = "vectors(work" if array in vectors else f"scalars({_ARENAS.get(array.role, 'work')}"
         bindings.append(f"{array.name} = {view}, layout[{place}])")
     printed = map(Printer(VECTOR, typed=True).statements, parts)
     blocks = dict(zip(("prepare", "row", "prepare_backward", "row_backward"), printed, strict=True))
     clear = [f"{name} = lanes(0.0)" for name in adjoints]
-    return Source(
-        _templates().get_template(f"{kind}.py.jinja").render(blocks, bindings=bindings, clear=clear), sizes, arrays
-    )
+    text = _templates().get_template(f"{kind}.py.jinja").render(blocks, bindings=bindings, clear=clear)
+    return Source(text, sizes, arrays, vectors)
+
+
+def _by_candidate(arrays: list[Array], statements: list[Statement]) -> set[Array]:
+    """What depends on the model's numbers. The rest, such as the row itself, is the same in every lane."""
+    writes = list(writes_in(statements))
+    names = {_LANE_TABLE.name, *(array.name for array in arrays if array.role is Role.PARAMETER)}
+    names |= {write.place.value for write in writes if write.place.op == "variable"}
+    while grown := {write.place.storage for write in writes if storages([write.value]) & names} - names:
+        names |= {name for name in grown if name}
+    return {array for array in arrays if array.name in names}
 
 
 @cache
@@ -94,24 +108,27 @@ class Kernel:
         self.function = _function(source.text)
         for sources in _recorders:
             sources[source.text] = None
-        offsets: dict[Array, int] = {}
+        offsets = {_LANE_TABLE: 0}
         arenas: dict[Role, list[float]] = {role: [] for role in _ARENAS}
         arenas[Role.INDEX] += [0] * (len(source.sizes) + len(source.arrays))
         for array, table in program.tables.items():
-            offsets[array] = len(arenas[array.role])
+            start = len(arenas[array.role])
+            offsets |= {array: start * LANES if array in source.vectors else start, adjoint_array(array): start * LANES}
             arenas[array.role] += table.values
-        offsets |= {adjoint_array(array): LANES * offsets[array] for array in program.parameter_tables}
-        offsets[_NUMBERS_ADJOINT] = 0
-        self.work = LANES * len(arenas[Role.PARAMETER]) if varied else 0
-        for array in sorted(source.arrays, key=lambda array: array.role is not Role.ROW):  # vectors first: aligned
+        self.work = 0 if kind == "predict" else LANES * len(arenas[Role.PARAMETER])
+        for array in sorted(source.arrays, key=lambda array: array not in source.vectors):  # vectors first: aligned
             if array not in offsets:
                 offsets[array] = self.work
-                self.work += program.size(array.size) * (LANES if array.role is Role.ROW else 1)
+                self.work += program.size(array.size) * (LANES if array in source.vectors else 1)
         head = [*(program.sizes[name] for name in source.sizes), *(offsets[array] for array in source.arrays)]
         self.wholes = np.array([*head, *arenas[Role.INDEX][len(head) :]], np.int64)
         self.constants = np.array(arenas[Role.CONSTANT], float)
 
     def __call__(self, numbers: Floats, *arguments: Any) -> None:
-        work = np.zeros(self.work + 8)
-        skip = -work.__array_interface__["data"][0] % 64 // 8  # to the start of a cache line
-        self.function(self.wholes, self.constants, numbers, work[skip:], *arguments)
+        self.function(self.wholes, self.constants, numbers, workspace(self.work), *arguments)
+
+
+def workspace(scalars: int = 0, vectors: int = 0) -> Floats:
+    """Zeros that begin on a cache line."""
+    work = np.zeros(scalars + LANES * vectors + 8)
+    return work[-work.__array_interface__["data"][0] % 64 // 8 :]

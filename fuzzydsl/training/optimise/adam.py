@@ -4,7 +4,7 @@ from math import cos, pi
 import numpy as np
 
 from fuzzydsl.ir.options import option, real, whole
-from fuzzydsl.training.consequents import ridge_option, ridge_pull
+from fuzzydsl.training.consequents import Penalty, ridge_option
 from fuzzydsl.training.objective import Objective
 from fuzzydsl.training.optimise import Optimiser, Trials
 
@@ -25,7 +25,7 @@ class Adam(Optimiser):
         return self.epochs + 1
 
     def trials(self, objective: Objective) -> Trials:
-        rng, rows, pull = objective.context.rng(), len(objective.inputs), ridge_pull(objective, self.ridge)
+        rng, rows, penalty = objective.context.rng(), len(objective.inputs), Penalty(objective, self.ridge)
         point, mean, square = np.zeros((3, objective.space.size))
         batches, done = -(-rows // self.batch), 0
         yield point, objective.loss(point)
@@ -33,7 +33,7 @@ class Adam(Optimiser):
             for batch in np.array_split(rng.permutation(rows), batches):
                 rate = self.rate * (1 + cos(pi * done / (batches * self.epochs))) / 2
                 done += 1
-                gradient = objective.gradient(point, batch)[1] / len(batch) + pull(point) / rows
+                gradient = objective.gradient(point, batch)[1] / len(batch) + penalty.gradient(point) / rows
                 gradient[~np.isfinite(gradient)] = 0
                 mean += (1 - MEAN_DECAY) * (gradient - mean)
                 square += (1 - SQUARE_DECAY) * (gradient**2 - square)

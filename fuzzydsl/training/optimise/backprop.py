@@ -2,7 +2,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from fuzzydsl.compiler.arrays import Floats
-from fuzzydsl.training.consequents import ridge_pull
+from fuzzydsl.training.consequents import Penalty
 from fuzzydsl.training.objective import Objective
 from fuzzydsl.training.optimise._descent import Descent, Visit
 
@@ -12,10 +12,10 @@ class Backprop(Descent):
     """Moves all the numbers down the gradient, on all the rows at once."""
 
     def visitor(self, objective: Objective) -> Callable[[Floats], Visit]:
-        pull = ridge_pull(objective, self.ridge)
+        penalty = Penalty(objective, self.ridge)
 
         def visit(point: Floats) -> Visit:
             loss, gradient = objective.gradient(point)
-            return Visit(point, loss, gradient + pull(point))
+            return Visit(point, loss, gradient + penalty.gradient(point))
 
         return visit

@@ -1,7 +1,7 @@
 """`partition` stages make terms and rules from the rows, replacing earlier ones."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -33,7 +33,7 @@ _NAMES = {
 
 
 class Partition(NamedTuple):
-    terms: dict[str, Sequence[Term]]  # by input
+    terms: Mapping[str, Sequence[Term]]  # by input
     premises: Sequence[Sequence[Is]]
 
 

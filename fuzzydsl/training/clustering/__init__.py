@@ -1,0 +1,28 @@
+"""Clustering of plain tables. The `partition` and `filter` stages turn its results into rules and choices of rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzydsl.compiler.arrays import Floats
+from fuzzydsl.training.scores import deviations
+
+
+class Scaling(NamedTuple):
+    origin: Floats
+    unit: Floats
+
+    @classmethod
+    def standard(cls, table: Floats) -> "Scaling":
+        return cls(table.mean(axis=0), deviations(table))
+
+    @classmethod
+    def unit_cube(cls, table: Floats) -> "Scaling":
+        widths = np.ptp(table, axis=0)
+        return cls(table.min(axis=0), np.where(widths > 0, widths, 1.0))
+
+    def apply(self, table: Floats) -> Floats:
+        return np.asfortranarray((table - self.origin) / self.unit)
+
+    def undo(self, table: Floats) -> Floats:
+        return self.origin + table * self.unit

@@ -1,0 +1,47 @@
+"""Population methods over a box. `optimise` runs them on a model's numbers, and `search` on stages' options."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzydsl.compiler.arrays import Floats
+from fuzzydsl.training.stage import Refusal
+
+MAX_CELLS = 20_000_000  # of a population: members times genes
+Luck = NDArray[np.uint16]
+
+
+class Problem(NamedTuple):
+    cost: Callable[[Floats], Floats]  # of each row; it may first move them, in place, to where they are legal
+    low: Floats
+    high: Floats
+    members: Callable[[int], Floats]  # a first population of this size
+    rng: np.random.Generator
+
+    def luck(self, *shape: int) -> Luck:
+        """Uniform 16-bit numbers. That is fine enough for a blend, and four come from each draw."""
+        count = int(np.prod(shape))
+        return self.rng.bit_generator.random_raw(-(-count // 4)).view(np.uint16)[:count].reshape(shape)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evolution(ABC):
+    population: int
+
+    @property
+    @abstractmethod
+    def steps(self) -> int: ...
+
+    @abstractmethod
+    def evolve(self, problem: Problem, members: Floats) -> Iterator[Floats]:
+        """The best point so far, after each generation. It is the same object for as long as none is better."""
+
+    def minimise(self, problem: Problem) -> Iterator[Floats]:
+        if (cells := self.population * len(problem.low)) > MAX_CELLS:
+            message = f"the population would hold {cells:,} numbers, and the limit is {MAX_CELLS:,}"
+            raise Refusal(message, "use a smaller population, or fewer rules")
+        return self.evolve(problem, problem.members(self.population))

@@ -1,0 +1,76 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+from fuzzydsl.compiler.arrays import Flags, Floats
+from fuzzydsl.ir.options import option, real
+from fuzzydsl.training.clustering import Scaling
+from fuzzydsl.training.clustering.c_means import CMeans, Sharing
+from fuzzydsl.training.filter import Filter
+from fuzzydsl.training.objective import modelled
+from fuzzydsl.training.ridge import solve
+from fuzzydsl.training.stage import Context
+
+FITTED_ROWS = 5_000
+ROWS_PER_NUMBER = 8
+MAD_TO_SIGMA = 1.4826
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outliers(Filter):
+    """Drops rows that lie far from a robust fit: a blend of as many local planes as the rows support."""
+
+    limit: float = option(3.5, real(0, above=True), "in robust standard deviations of the residuals")
+
+    def keeps(self, context: Context) -> Flags:
+        rng, rows = context.rng(), context.rows
+        inputs = Scaling.standard(rows.inputs).apply(rows.inputs)
+        sample = np.sort(rng.permutation(len(rows))[:FITTED_ROWS])
+        method, most = CMeans(inputs[sample], Sharing.ROBUST), len(sample) / ROWS_PER_NUMBER / (inputs.shape[1] + 1)
+        layouts = [
+            method.fit(method.seeds(count, rng), 50, 1e-3).centres
+            for count in (1, 2, 4, 8, 16)
+            if count <= max(1, most)
+        ]
+        kept = np.ones(len(rows), bool)
+        for target in Scaling.standard(modelled(rows)).apply(modelled(rows)).T:
+            fits = [
+                (*_robust_fit(_design(inputs[sample], centres), inputs[sample], target[sample]), centres)
+                for centres in layouts
+            ]
+            # A finer fit must earn its place, or it would begin to follow the outliers.
+            scale, weights, centres = min(fits, key=lambda fit: fit[0] * len(fit[2]) ** 0.15)
+            for start in range(0, len(rows), FITTED_ROWS):
+                part = slice(start, start + FITTED_ROWS)
+                kept[part] &= abs(_design(inputs[part], centres) @ weights - target[part]) <= self.limit * scale
+        return kept
+
+
+def _design(inputs: Floats, centres: Floats) -> Floats:
+    gaps = np.sum((centres[:, None] - centres) ** 2, axis=2)
+    width = np.mean(np.sort(gaps, axis=1)[:, :2].max(axis=1)) or 1.0
+    logs = -np.sum((inputs[:, None] - centres) ** 2, axis=2) / width
+    shares = np.exp(logs - logs.max(axis=1, keepdims=True))
+    shares /= shares.sum(axis=1, keepdims=True)
+    return (shares[:, :, None] * np.c_[inputs, np.ones(len(inputs))][:, None]).reshape(len(inputs), -1)
+
+
+def _robust_fit(design: Floats, inputs: Floats, target: Floats) -> tuple[float, Floats]:
+    """The residuals' scale and the coefficients, by reweighting: least absolute errors first, then Tukey's bisquare."""
+    offsets = abs(inputs - np.median(inputs, axis=0))
+    typical = np.quantile(offsets, 0.9, axis=0)
+    trust = (
+        1 / np.maximum(1, np.max(offsets / (2 * np.where(typical > 0, typical, np.inf)), axis=1)) ** 3
+    )  # of far inputs
+    rows, columns = design.shape
+    weights = trust
+    for step in range(30):
+        coefficients = solve((design.T * weights) @ design, 1e-6 * weights.mean(), design.T @ (weights * target))
+        errors = abs(design @ coefficients - target)
+        scale = max(1e-5, MAD_TO_SIGMA * float(np.median(errors)) * rows / max(rows - columns, rows / 4))
+        weights = trust * (
+            scale / np.maximum(errors, 0.1 * scale)
+            if step < 15
+            else np.maximum(0, 1 - (errors / (4.685 * scale)) ** 2) ** 2
+        )
+    return scale, coefficients
