@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 
 from benchmarks import datasets
-from benchmarks.agreement import within
+from benchmarks.agreement import comparable
 from benchmarks.resources import peer
 from benchmarks.timing import NUMPY, OURS, Contestant, Run, Unfair, Workload
 from benchmarks.workloads.training import train
@@ -16,19 +16,20 @@ UPDATES = 5000
 
 
 def fcm(resources):
-    # Blobs that overlap on a ring lead every start to the same centres. Spread over all six dimensions,
+    # Blobs that overlap on a ring lead most starts to the same centres. Spread over all six dimensions,
     # they would draw every centre to the mean, and a wrong answer would pass.
     ring = np.cos(np.arange(CLUSTERS)[:, None] * 2 * np.pi / CLUSTERS + np.arange(6) * np.pi / 6)
     rows = datasets.blobs(ring, np.random.default_rng(1).integers(CLUSTERS, size=100_000), 0.22)
 
     def ours(passes):
         options = f"rules = {CLUSTERS}, iterations = {passes}, tolerance = 0, restarts = 1, consequent = constant"
-        inputs = train(rows, f"partition fcm({options})").model.definition.inputs
-        return _unordered(np.transpose([[term.values[0] for term in variable.terms] for variable in inputs]))
+        model = train(rows, f"partition fcm({options})").model.definition
+        middles = {(v.name, term.name): term.values[0] for v in model.inputs for term in v.terms}
+        return np.array([[middles[test.variable, test.term] for test in rule.premise.parts] for rule in model.rules])
 
     def numpy():
         fit = resources.baselines.fuzzy_c_means
-        return lambda passes: _unordered(fit(rows, rows[:CLUSTERS], passes))
+        return lambda passes: fit(rows, rows[:CLUSTERS], passes)
 
     def package():
         np.save("rows.npy", rows)
@@ -36,21 +37,26 @@ def fcm(resources):
 
         def job(passes):
             seconds, centers = json.loads(subprocess.check_output([*command, str(passes)]))
-            return Run(seconds, _unordered(np.array(centers)))
+            return Run(seconds, np.array(centers))
 
         return job
 
+    def judge(theirs, ours):
+        # Not the centres themselves: the starts are random, and a few end in a nearly equal optimum.
+        return comparable(1.1, "objective")(_objective(rows, theirs), _objective(rows, ours))
+
     contestants = [
-        Contestant(OURS, lambda: ours, (10, 410)),
-        Contestant(NUMPY, numpy, (10, 210), within(1e-4, "centres")),
-        Contestant("fuzzy-c-means", package, (5, 65), within(1e-2, "centres")),
+        Contestant(OURS, lambda: ours, (10, 410), judge),
+        Contestant(NUMPY, numpy, (10, 210), judge),
+        Contestant("fuzzy-c-means", package, (5, 65), judge),
     ]
     return Workload(f"fuzzy c-means, 100,000 x 6, {CLUSTERS} clusters", "pass", contestants, (2, NUMPY))
 
 
-def _unordered(centers):
-    """The centres in a form that does not depend on the clusters' order. A model holds only the inputs' columns."""
-    return np.sort(centers[:, :5], axis=0)
+def _objective(rows, centers):
+    """The c-means objective for a row, on the inputs' columns, which are all that a model keeps of its centres."""
+    squares = ((rows[:, None, :5] - centers[:, :5]) ** 2).sum(axis=2)
+    return np.mean(1 / (1 / squares).sum(axis=1))
 
 
 def som(resources):
@@ -58,14 +64,15 @@ def som(resources):
     rows = datasets.blobs(corners, np.repeat(range(4), [28, 8, 8, 8]), 0.05)
 
     def ours(updates):
-        stages = f"filter som(grid = [2, 2], iterations = {updates})", "partition grid(terms = 1)"
+        schedule = "rate = 0.5, final_rate = 0.167, radius = 1, final_radius = 0.333"  # minisom's defaults
+        stages = f"filter som(grid = [2, 2], iterations = {updates}, {schedule})", "partition grid(terms = 1)"
         return train(rows, *stages).stages[-1].rows
 
     def minisom():
         make = peer("minisom").MiniSom
 
         def job(updates):
-            network = make(2, 2, rows.shape[1], sigma=0.7, random_seed=0)
+            network = make(2, 2, rows.shape[1], random_seed=0)
             network.train(rows, updates, random_order=True)
             return int(network.activation_response(rows).max())
 

@@ -36,24 +36,25 @@ def hybrid(resources):
 
 
 def swarm(resources):
-    return _population(resources, "particle swarm", f"pso(population = {POPULATION}, iterations = {{}})", POPULATION)
+    return _population(resources, "particle swarm", "pso", "iterations", POPULATION)
 
 
 def ga(resources):
-    title = "our genetic algorithm against their swarms"
-    return _population(resources, title, f"ga(population = {POPULATION}, generations = {{}})", GA_EVALUATIONS)
+    return _population(resources, "our genetic algorithm against their swarms", "ga", "generations", GA_EVALUATIONS)
 
 
-def _population(resources, title, method, evaluations):
+def _population(resources, title, method, steps, evaluations):
     rows, sizes = datasets.smooth_surface(36), (20, 420)
     X, y = rows[:, :-1].copy(), rows[:, -1].copy()
+    # With no ridge, we minimise the plain training error, as the others do.
+    optimiser = f"optimise {method}(population = {POPULATION}, {steps} = {{}}, ridge = 0)"
 
     def numpy():
         fit = resources.baselines.swarm
         return lambda iterations: fit(X, y, RULES, POPULATION, iterations)
 
     contestants = [
-        _ours(rows, f"partition fcm(rules = {RULES})", f"optimise {method}", sizes=sizes, units=evaluations),
+        _ours(rows, f"partition fcm(rules = {RULES})", optimiser, sizes=sizes, units=evaluations),
         Contestant(NUMPY, numpy, sizes, comparable(3), POPULATION),
         Contestant("pyswarms", lambda: _pyswarms(X, y), (20, 220), comparable(3), POPULATION),
     ]
