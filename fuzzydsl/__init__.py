@@ -1,7 +1,7 @@
 """A language and compiler for fuzzy models: write a spec, train it, deploy it."""
 
 from fuzzydsl.api.model import Model, load, parse
-from fuzzydsl.api.training import Result, train
+from fuzzydsl.api.training import Result, evaluate, train
 from fuzzydsl.errors import DataError, FuzzyError, PredictionWarning
 from fuzzydsl.syntax.diagnostics import Diagnostic, SpecError
 
@@ -14,6 +14,7 @@ __all__ = [
     "PredictionWarning",
     "Result",
     "SpecError",
+    "evaluate",
     "load",
     "parse",
     "train",

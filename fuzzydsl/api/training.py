@@ -1,19 +1,22 @@
-"""`train`, and what it returns."""
+"""`train` and `evaluate`."""
 
 from __future__ import annotations
 
 import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fuzzydsl import files, parallel
 from fuzzydsl.api.model import Model, load, parse
+from fuzzydsl.ir import model as ir
 from fuzzydsl.ir.printer import spell_model
 
 if TYPE_CHECKING:
     from fuzzydsl.training.pipeline import StageResult, Standing
     from fuzzydsl.training.scores import Scores
     from fuzzydsl.training.stage import Progress
+    from fuzzydsl.training.validation import Evaluation
 
 
 class Result(NamedTuple):
@@ -56,7 +59,7 @@ def train(
     """
     from fuzzydsl.training import run
 
-    started, definition = time.perf_counter(), (spec if isinstance(spec, Model) else load(spec)).definition
+    started, definition = time.perf_counter(), _definition(spec)
     with parallel.threads(jobs):
         outcome = run.train(definition, data, seed, refit, final, progress)
     path = (definition.origin.path or Path("model.fuzzy").absolute()).with_suffix(".trained.fuzzy")
@@ -73,3 +76,38 @@ def train(
         notes=outcome.notes,
         seconds=time.perf_counter() - started,
     )
+
+
+def evaluate(
+    specs: Model | files.StrPath | Sequence[Model | files.StrPath],
+    data: Any = None,
+    *,
+    folds: int = 5,
+    repeats: int = 1,
+    seed: int = 0,
+    baselines: bool = False,
+    sweep: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> list[Evaluation]:
+    """Cross-validate whole pipelines on shared folds: one result for each spec and each value of `sweep`.
+
+    `sweep` maps a stage's option, such as "pso.population", to the values to try.
+    """
+    from fuzzydsl.training import validation
+    from fuzzydsl.training.sweep import Sweep
+
+    if folds < 2 or repeats < 1:
+        raise ValueError("there must be at least 2 folds and 1 repeat")
+    given = specs if isinstance(specs, Sequence) and not isinstance(specs, str) else [specs]
+    sweeps = [
+        Sweep(*name.partition(".")[::2], values if isinstance(values, str) else ", ".join(map(str, values)))
+        for name, values in (sweep or {}).items()
+    ]
+    with parallel.threads(jobs):
+        scheme = validation.Scheme(folds, repeats, seed, baselines)
+        return validation.evaluate(list(map(_definition, given)), data, scheme, sweeps, progress)
+
+
+def _definition(spec: Model | files.StrPath) -> ir.Model:
+    return (spec if isinstance(spec, Model) else load(spec)).definition

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import fuzzydsl
-from fuzzydsl.cli import check, compile, emit, init, predict, score, train
+from fuzzydsl.cli import check, compile, emit, evaluate, init, predict, score, train
 
 
 class _Commands(click.Group):
@@ -30,5 +30,5 @@ def main() -> None:
     """Check, train, run and deploy fuzzy models. To begin: fuzzydsl init --example talc"""
 
 
-for _module in (check, compile, emit, init, predict, score, train):
+for _module in (check, compile, emit, evaluate, init, predict, score, train):
     main.add_command(_module.command)

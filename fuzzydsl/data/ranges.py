@@ -24,6 +24,11 @@ def limited(model: Model, inputs: Floats, *modes: str) -> Floats:
     return np.clip(inputs, *np.array(ends).T) if np.isfinite(ends).any() else inputs
 
 
+def clamped(rows: Rows) -> Rows:
+    """As `outside = clamp` leaves them."""
+    return replace(rows, inputs=limited(rows.dataset.model, rows.inputs, "clamp"))
+
+
 def refuse_outside(model: Model, inputs: Floats, place: Callable[[int], str]) -> None:
     for variable, column in zip(model.inputs, inputs.T, strict=True):
         if variable.outside == "error" and variable.range:

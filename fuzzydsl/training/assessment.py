@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fuzzydsl.compiler.predictor import Predictor
-from fuzzydsl.data.ranges import refuse_outside
+from fuzzydsl.data.ranges import clamped, refuse_outside
 from fuzzydsl.data.rows import Dataset, Rows, open_table
 from fuzzydsl.errors import DataError
 from fuzzydsl.ir.model import Model
@@ -27,7 +27,7 @@ def assess(predictor: Predictor, rows: Rows, fitted: Rows, noun: str = "row") ->
         notes.append(
             f"the scores leave out {unanswered:,} of {len(rows):,} {noun}s, for which the model gives no number"
         )
-    linear = np.where(np.isfinite(predicted), linear_fit(fitted, rows.inputs), np.nan)
+    linear = np.where(np.isfinite(predicted), linear_fit(clamped(fitted), clamped(rows).inputs), np.nan)
     return Assessment(len(rows), scores(predicted, rows), {"linear": scores(linear, rows)}, notes)
 
 

@@ -53,12 +53,6 @@ class Penalty:
     def gradient(self, point: Floats) -> Floats:
         return self.strengths * (point - self.priors)
 
-    def values(self, points: Floats) -> Floats:
-        if not self.strengths.any():
-            return np.zeros(len(points))
-        gaps = points - self.priors
-        return np.square(gaps, out=gaps) @ self.strengths
-
 
 class _Fit:
     """One output's regression. A given ridge draws the numbers to 0; a chosen one, to one plain fit for all rules."""

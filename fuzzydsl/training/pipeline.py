@@ -11,7 +11,7 @@ import numpy as np
 
 from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Floats
-from fuzzydsl.data.ranges import limited, refuse_outside
+from fuzzydsl.data.ranges import clamped, refuse_outside
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.numbers import Numbering
@@ -88,7 +88,7 @@ class Pipeline:
         model, rows, filters = candidate.model, candidate.rows, step.verb == "filter"
         if not filters:
             refuse_outside(model, rows.inputs, rows.place)
-            rows = replace(rows, inputs=limited(model, rows.inputs, "clamp"))
+            rows = clamped(rows)
         context = replace(context, rows=rows, title=self.title(step, candidate))
         context.advance(0, 1)
         try:

@@ -107,6 +107,15 @@ def all_steps(steps: Steps) -> Iterator[Step]:
                 yield from all_steps(tuple(step for _, branch in branches for step in branch))
 
 
+def map_steps(item: Any, change: Callable[[Step], Step]) -> Any:
+    match item:
+        case Step():
+            return change(item)
+        case OneOf() | Candidates() | Search():
+            return type(item)(*(map_steps(part, change) for part in vars(item).values()))
+    return tuple(map_steps(part, change) for part in item) if isinstance(item, tuple) else item
+
+
 def chooses(steps: Steps) -> bool:
     """Whether anything chooses between models, and so needs check rows."""
     return any(isinstance(item, Candidates | Search) for item in steps) or any(

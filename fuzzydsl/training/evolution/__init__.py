@@ -37,10 +37,10 @@ class Evolution(ABC):
     def steps(self) -> int: ...
 
     @abstractmethod
-    def evolve(self, problem: Problem, members: Floats) -> Iterator[Floats]:
-        """The best point so far, after each generation. It is the same object for as long as none is better."""
+    def evolve(self, problem: Problem, members: Floats) -> Iterator[tuple[Floats, float]]:
+        """The best point so far and its cost, after each generation. It is the same object until one is better."""
 
-    def minimise(self, problem: Problem) -> Iterator[Floats]:
+    def minimise(self, problem: Problem) -> Iterator[tuple[Floats, float]]:
         if (cells := self.population * len(problem.low)) > MAX_CELLS:
             message = f"the population would hold {cells:,} numbers, and the limit is {MAX_CELLS:,}"
             raise Refusal(message, "use a smaller population, or fewer rules")

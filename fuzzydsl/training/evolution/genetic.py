@@ -26,7 +26,7 @@ class Genetic(Evolution):
     def steps(self) -> int:
         return self.generations
 
-    def evolve(self, problem: Problem, members: Floats) -> Iterator[Floats]:
+    def evolve(self, problem: Problem, members: Floats) -> Iterator[tuple[Floats, float]]:
         rng, (size, genes) = problem.rng, members.shape
         pairs, mutants = int(self.crossover * size / 2 + 0.5), int(self.mutation * size + 0.5)
         changes, young = ceil(self.mutation_rate * genes), np.empty((2 * pairs + mutants, genes))
@@ -58,7 +58,7 @@ class Genetic(Evolution):
             worst = _worst(costs, worst)
             if costs.min() < least:
                 best, least = members[costs.argmin()].copy(), costs.min()
-            yield best
+            yield best, float(least)
 
 
 def _worst(costs: Floats, so_far: float) -> float:

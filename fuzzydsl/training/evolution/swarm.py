@@ -24,7 +24,7 @@ class Swarm(Evolution):
     def steps(self) -> int:
         return self.iterations
 
-    def evolve(self, problem: Problem, members: Floats) -> Iterator[Floats]:
+    def evolve(self, problem: Problem, members: Floats) -> Iterator[tuple[Floats, float]]:
         costs = problem.cost(members)
         velocities, memories = np.zeros_like(members), members.copy()
         best, least = members[costs.argmin()].copy(), costs.min()
@@ -39,7 +39,7 @@ class Swarm(Evolution):
             memories[better], costs[better] = members[better], fresh[better]
             if costs.min() < least:
                 best, least = memories[costs.argmin()].copy(), costs.min()
-            yield best
+            yield best, float(least)
 
 
 @jit("f8[:, ::1], f8[:, ::1], f8[:, ::1], f8[::1], u2[:, :, ::1], f8, f8, f8, f8[::1], f8[::1]")

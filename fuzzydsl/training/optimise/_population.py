@@ -6,32 +6,36 @@ import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.ir.options import option, real
-from fuzzydsl.training.consequents import Penalty, ridge_option
 from fuzzydsl.training.evolution import Evolution, Problem
 from fuzzydsl.training.objective import Objective
 from fuzzydsl.training.optimise import Optimiser, Trials
+from fuzzydsl.training.scores import deviations
 
 
 @dataclass(frozen=True, kw_only=True)
 class PopulationOptimiser(Evolution, Optimiser):
-    reach: float = option(1.0, real(0, above=True), "how far each number may move, in standard deviations")
-    ridge: float | None = ridge_option()
+    reach: float | None = option(
+        None, real(0, above=True), "how far a number may move, in deviations: 1, or less with more numbers than rows"
+    )
 
     def trials(self, objective: Objective) -> Trials:
-        space, rng, penalty = objective.space, objective.context.rng(), Penalty(objective, self.ridge)
-        reach = self.reach * np.array([c.unit for c in space.coordinates]) / space.units
+        space, rng = objective.space, objective.context.rng()
+        reach = (self.reach or _default_reach(objective)) * np.array([c.unit for c in space.coordinates]) / space.units
         low, high = np.maximum(space.low, -reach), np.minimum(space.high, reach)
-
-        def cost(points: Floats) -> Floats:
-            return np.sqrt(objective.losses(space.order(points)) + penalty.values(points))
 
         def members(count: int) -> Floats:
             """The model itself, and others at every distance from it: a trained model gains only from small moves."""
-            distances = np.append(0, np.logspace(-3, 0, count - 1))
+            distances = np.append(0, np.logspace(0, -3, count - 1))
             return rng.uniform(low, high, (count, space.size)) * distances[:, None]
 
-        last, loss = None, 0.0
-        for best in self.minimise(Problem(cost, low, high, members, rng)):
-            if best is not last:
-                last, loss = best, objective.loss(best)
-            yield best, loss
+        problem = Problem(lambda points: np.sqrt(objective.losses(space.order(points))), low, high, members, rng)
+        return ((best, cost**2) for best, cost in self.minimise(problem))
+
+
+def _default_reach(objective: Objective) -> Floats:
+    """A small box does for these methods what a ridge does for least squares. A bad start needs a larger one."""
+    space, rows = objective.space, len(objective.inputs)
+    level = float(objective.weights @ deviations(objective.targets) ** 2)  # a row's loss, if the mean were predicted
+    misfit = np.sqrt(objective.losses(np.zeros((1, space.size)))[0] / rows / level)
+    far = np.array([1.0 if c.is_premise or misfit < 1 else 2 * misfit for c in space.coordinates])
+    return far * (1.0 if misfit > 1 else np.clip(rows / space.size, 0.15, 1))

@@ -1,0 +1,60 @@
+from collections.abc import Iterator
+from statistics import stdev
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import fuzzydsl
+from fuzzydsl.cli import console
+
+if TYPE_CHECKING:
+    from fuzzydsl.training.validation import Evaluation
+
+
+def _read_sweeps(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    sweeps = {name.strip(): values for name, _, values in (text.partition("=") for text in texts)}
+    if len(sweeps) < len(texts) or not all(values and "." in name for name, values in sweeps.items()):
+        raise click.BadParameter("name each option once, as in pso.population=50,150,450")
+    return sweeps
+
+
+@click.command("evaluate")
+@click.argument("specs", nargs=-1, required=True, metavar="SPEC...")
+@click.option("--data", metavar="FILE", help="Use this table instead of the specs' own.")
+@click.option("--folds", type=click.IntRange(2), default=5, show_default=True, metavar="K")
+@click.option(
+    "--repeats", type=click.IntRange(1, 10_000), default=1, show_default=True, metavar="N", help="With new folds."
+)
+@click.option("--seed", type=click.IntRange(0, 2**64), default=0, show_default=True, metavar="N")
+@click.option("--baselines", is_flag=True, help="Also fit two neural networks, a random forest and gradient boosting.")
+@click.option(
+    "--sweep", multiple=True, callback=_read_sweeps, metavar="METHOD.OPTION=A,B", help="Try each value. May repeat."
+)
+@console.jobs_option
+@console.json_option
+def command(specs: tuple[str, ...], data: str | None, as_json: bool, **options: Any) -> None:
+    """Cross-validate whole pipelines, all on the same folds."""
+    models = [console.load(path) for path in specs]
+    with console.progress_bars() as progress:
+        found = fuzzydsl.evaluate(models, data, progress=progress, **options)
+    console.note(*dict.fromkeys(f"{entry.spec}: {note}" for entry in found for note in entry.notes))
+    if as_json:
+        entries = [entry._asdict() | {"folds": [fold._asdict() for fold in entry.folds]} for entry in found]
+        console.print_json(entries if len(specs) > 1 or options["sweep"] else entries[0])
+        return
+    headings = ["output", "model", "rules", "RMSE", "(sd)", *list(console.MEASURES.values())[1:]]
+    ours = [line for entry in found for line in _lines(entry, None)]
+    theirs = dict.fromkeys(line for entry in found for name in entry.baselines for line in _lines(entry, name))
+    outputs = [line[0] for line in ours]
+    console.print_table(headings, sorted([*ours, *theirs], key=lambda line: outputs.index(line[0])))
+    click.echo(f"\nmeans over {len(found[0].folds)} folds")
+
+
+def _lines(entry: "Evaluation", baseline: str | None) -> Iterator[tuple[object, ...]]:
+    title = baseline or " ".join([entry.spec, *(f"{name}={value}" for name, value in entry.sweep.items())])
+    counts = sorted({fold.rules for fold in entry.folds})
+    rules = None if baseline else counts[0] if len(counts) == 1 else f"{counts[0]}-{counts[-1]}"
+    for output, means in (entry.baselines[baseline] if baseline else entry.scores).items():
+        each = [(fold.baselines[baseline] if baseline else fold.scores)[output]["rmse"] for fold in entry.folds]
+        rmse, *others = (means[key] for key in console.MEASURES)
+        yield output, title, rules, rmse, rmse and stdev(value or 0.0 for value in each), *others
