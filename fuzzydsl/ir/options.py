@@ -139,7 +139,9 @@ def listed(kind: Kind[Value]) -> Kind[tuple[Value, ...]]:
     def read(node: Node, scope: Scope) -> tuple[Value, ...]:
         return tuple(kind.read(item, scope) for item in (node.children if node.kind == "list" else [node]))
 
-    return Kind(f"a list, each {kind.description}", read, lambda values: f"[{', '.join(map(kind.spell, values))}]")
+    return Kind(
+        f"{kind.description}, or a list of such", read, lambda values: f"[{', '.join(map(kind.spell, values))}]"
+    )
 
 
 def _text(node: Node, scope: Scope) -> str:

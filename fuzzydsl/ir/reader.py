@@ -1,7 +1,7 @@
 """Trees to expressions. What a name, a number or a call may be depends on where the expression stands."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
 from fuzzydsl.errors import suggestion
@@ -25,6 +25,7 @@ from fuzzydsl.syntax.tree import Node
 
 MAX_LAG = 10_000
 _CONSTANTS = {"pi": math.pi, "inf": math.inf}
+_OTHER_NAMES = {"ln": "log(x)", "log10": "log(x) / log(10)", "pow": "a^b", "iff": "where(condition, a, b)"}
 _OPERATORS = {"multiply": "*", "divide": "/", "conjunction": "and", "disjunction": "or"}
 
 
@@ -44,6 +45,9 @@ class ExpressionReader:
                 return self._name(node)
             case "sum":
                 return Call("+", tuple(self._each(node.children)))
+            case "negative" if (inner := node.children[0]).kind == "within" and inner.start == inner.children[0].start:
+                subject, ends = inner.children  # in `-1 in [-2, 0]` the sign is the number's
+                return self._within(inner._replace(children=(node._replace(children=(subject,)), ends)))
             case "negative" | "subtrahend":
                 return negate(self.read(node.children[0]))
             case "multiply" | "divide":
@@ -116,7 +120,12 @@ class ExpressionReader:
         subject, (low, high) = self.read(node.children[0]), read_interval(node.children[1], self.report)
         if isinstance(subject, Number):
             return replace(subject, bounds=(low, high))
-        return Call("and", (Call("<=", (_signed(low), subject)), Call("<=", (subject, _signed(high)))))
+        if not names_in(subject):
+            self.report.fail(node, "only a plain number can have bounds", "write out its value")
+        first, last = (
+            Number(end) if self.trainable and math.isfinite(end) else _as_constant(Number(end)) for end in (low, high)
+        )
+        return Call("and", (Call("<=", (first, subject)), Call("<=", (subject, last))))
 
     def _call(self, node: Node) -> Expression:
         name, given = node.children[0].text, node.children[1].children
@@ -130,11 +139,7 @@ class ExpressionReader:
         if name not in FUNCTIONS and self.expand:
             return self.expand(node, self._each(given))
         if name not in FUNCTIONS:
-            hint = (
-                "declare an input with `(from = lag(...))`"
-                if name == "lag"
-                else suggestion(name, FUNCTIONS, "functions")
-            )
+            hint = function_hint(name, FUNCTIONS)
             self.report.fail(node.children[0], f"there is no function `{name}` here", hint)
         wanted = {"where": 3, "min": max(2, len(given)), "max": max(2, len(given))}.get(name, 1)
         if len(given) != wanted:
@@ -142,6 +147,12 @@ class ExpressionReader:
         if name == "where":
             return Call(name, (self.condition(given[0]), *self._each(given[1:])))
         return Call(name, tuple(self._each(given)))
+
+
+def function_hint(name: str, known: Iterable[str]) -> str:
+    if name == "lag":
+        return "declare an input with `(from = lag(...))`"
+    return f"write `{_OTHER_NAMES[name]}`" if name in _OTHER_NAMES else suggestion(name, known, "functions")
 
 
 def read_constant(node: Node, report: Reporter) -> float:
@@ -200,7 +211,3 @@ def _as_constant(leaf: Expression) -> Expression:
         return leaf
     size = Constant(abs(leaf.value), leaf.text and leaf.text.removeprefix("-"))
     return Call("neg", (size,)) if leaf.value < 0 else size
-
-
-def _signed(value: float) -> Expression:
-    return _as_constant(Number(value))

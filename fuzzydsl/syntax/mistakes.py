@@ -14,6 +14,8 @@ _STRAY = {
         'use the straight double quote: "',
     ),
     "\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}": ("this is a typographic dash", "use the plain minus: -"),
+    "\N{MULTIPLICATION SIGN}\N{MIDDLE DOT}\N{DOT OPERATOR}": ("this is a typographic times", "multiply with *"),
+    "\N{SUPERSCRIPT TWO}\N{SUPERSCRIPT THREE}": ("this is a superscript", "write a power with ^, as in x^2"),
     "'": ("text takes double quotes", 'write "text"'),
     '"': ("this text has no closing quote on its line", 'add the missing "'),
     "`": ("this name has no closing backtick on its line", "add the missing `"),
@@ -33,6 +35,7 @@ _FORMS = {
     "in table": "N  down  hold  -",
     "in train": "optimise hybrid(epochs = 100)",
 }
+_DECIMAL_COMMA = "NUMBERCOMMANUMBER"
 # In the order in which a missing one is the likeliest mistake.
 _WANTED = {
     "THEN": "`then`", "IS": "`is`", "EQUAL": "`=`", "NUMBER": "a value", "NAME": "a name", "COMMA": "`,`",
@@ -41,17 +44,19 @@ _WANTED = {
 }  # fmt: skip
 
 
+def explain_stray(token: Token) -> tuple[Located, str, str]:
+    for characters, (cause, fix) in _STRAY.items():
+        if token.text in characters:
+            return token, cause, fix
+    shown = f"`{token.text}`" if token.text.isprintable() else f"the character U+{ord(token.text):04X}"
+    return token, f"{shown} has no meaning here", "comments start with #; a name with symbols goes in `backticks`"
+
+
 def explain(
     tokens: Sequence[Token], place: int, expected: set[str], block: str, keywords: Sequence[str]
 ) -> tuple[Located, str, str]:
     """The place, the cause and the likely fix, where the parser refused `tokens[place]`."""
     token, before = tokens[place], tokens[place - 1] if place else None
-    if token.type == "STRAY":
-        for characters, (cause, fix) in _STRAY.items():
-            if token.text in characters:
-                return token, cause, fix
-        shown = f"`{token.text}`" if token.text.isprintable() else f"the character U+{ord(token.text):04X}"
-        return token, f"{shown} has no meaning here", "comments start with #; a name with symbols goes in `backticks`"
     if before is None and keywords:
         words = [*keywords, "if"] if block == "rules" else keywords
         if block == "spec" and token.text == "if":
@@ -71,17 +76,42 @@ def explain(
             return pair, "a number runs into a name", f"to multiply, write `{before.text} * {token.text}`"
     if token.text in RESERVED and "NAME" in expected and tokens[place + 1].text in ("=", "is", "in", "", "(", ","):
         return token, f"`{token.text}` is a reserved word", "to use it as a name, put it in backticks"
-    wanted = [text for name, text in _WANTED.items() if name in expected][: 1 if "NUMBER" in expected else 2]
-    if "THEN" in expected and any(earlier.type == "THEN" for earlier in tokens[:place]):
-        wanted = ["the end of the line"]
-    elif "THEN" in expected:
-        wanted = ["`then`"]
+    if guess := _in_rule(tokens, place, expected) if block == "rules" else None:
+        return guess
+    if before and before.type == "NUMBER" and token.type in ("NAME", "LPAR") and block != "table":
+        return Span(before.start, token.end), "an operator is missing here", "to multiply, put `*` between them"
+    if before and token.text == "." and before.type == "NAME" and block != "train":
+        return Span(before.start, token.end), "a name cannot hold a dot", "functions need no prefix: exp(x), log(x)"
+    # The parser's tables also list what could follow in other places, such as inside brackets.
+    opened = sum((t.text in "([") - (t.text in ")]") for t in tokens[:place] if t.text)
+    expected = expected - ({"$END", "THEN"} if opened else {"RPAR", "RSQB"})
+    if any(earlier.type == "THEN" for earlier in tokens[:place]):
+        expected -= {"THEN"} if opened else {"THEN", "COMMA"}
+    wanted = [text for name, text in _WANTED.items() if name in expected][: 1 if expected & {"NUMBER", "THEN"} else 2]
     found = "the end of the statement" if token.type == "$END" else f"`{token.text.strip('`')}`"
-    form = _FORMS.get(tokens[0].text) if tokens[0].text in keywords else _FORMS.get(f"in {block}")
+    cause = f"expected {' or '.join(wanted) or 'an operator'}, found {found}"
     if (word := token.text.lower()) != token.text and word in RESERVED:
-        return token, f"expected {' or '.join(wanted)}, found {found}", f"keywords are in lower case: `{word}`"
-    return (
-        token,
-        f"expected {' or '.join(wanted) or 'an operator'}, found {found}",
-        f"for example: {form}" if form else "",
-    )
+        return token, cause, f"keywords are in lower case: `{word}`"
+    if _DECIMAL_COMMA in "".join(t.type for t in tokens[max(0, place - 2) : place + 2]) and not opened:
+        return token, cause, "write a point for decimals"
+    form = _FORMS.get(tokens[0].text) if tokens[0].text in keywords else _FORMS.get(f"in {block}")
+    return token, cause, f"for example: {form}" if form else ""
+
+
+def _in_rule(tokens: Sequence[Token], place: int, expected: set[str]) -> tuple[Located, str, str] | None:
+    token, kinds = tokens[place], [earlier.type for earlier in tokens[:place]]
+    if "THEN" in kinds or place < 2:
+        return None
+    name = tokens[place - 1]
+    if token.type in ("COMPARE", "EQUAL") and "IS" in expected:
+        return (
+            token,
+            "a rule tests terms, and cannot compare numbers",
+            f"declare a term, and write `{name.text} is high`",
+        )
+    if expected == {"IS"} and "IS" in kinds and token.type in ("THEN", "AND", "OR"):
+        subject = tokens[len(kinds) - kinds[::-1].index("IS") - 2].text
+        return name, "each test names its input", f"write `{subject} is {name.text}`"
+    if token.type in ("IS", "EQUAL") and "THEN" in expected:
+        return name, f"expected `then`, `and` or `or` before `{name.text}`", f"for example: {_FORMS['in rules']}"
+    return None

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Any
 
 from lark import Lark, Tree, UnexpectedToken
@@ -12,7 +12,7 @@ from lark import Lark, Tree, UnexpectedToken
 from fuzzydsl import files
 from fuzzydsl.syntax.diagnostics import Reporter, Span
 from fuzzydsl.syntax.layout import DECLARATIONS, MAX_NESTING, Draft, Layout
-from fuzzydsl.syntax.mistakes import explain
+from fuzzydsl.syntax.mistakes import explain, explain_stray
 from fuzzydsl.syntax.tokens import Token, tokeniser
 from fuzzydsl.syntax.tree import Node, Statement
 
@@ -50,6 +50,8 @@ def _statements(drafts: list[Draft], block: str, report: Reporter) -> Iterator[S
             declaring = takewhile(lambda token: token.text not in ("(", "=", "if"), draft.tokens)
             report.doubtful.update(_name(token).text for token in declaring if token.type == "NAME")
             report.doubtful.add(first.text)
+            if draft.broken:  # an open bracket may have swallowed the declarations on the next lines
+                report.doubtful.update(_name(a).text for a, b in pairwise(draft.tokens) if b.text == "=")
         body = None
         if draft.body is not None:
             if inner := "train" if block == "train" else OPENS.get(block, {}).get(first.text):
@@ -61,6 +63,10 @@ def _statements(drafts: list[Draft], block: str, report: Reporter) -> Iterator[S
 
 
 def _head(draft: Draft, block: str, report: Reporter) -> Node | None:
+    if strays := [token for token in draft.tokens if token.type == "STRAY"]:
+        for fault in {fault[2]: fault for fault in map(explain_stray, strays[::-1])}.values():  # one of each kind
+            report.error(*fault)
+        return None
     parser = _lark().parse_interactive("")
     feed: Callable[..., Any] = parser.parser_state.feed_token
     feed(Token(f"_IN_{block.upper()}", "", 0, 0))

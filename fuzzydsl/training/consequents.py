@@ -33,9 +33,11 @@ class Consequents:
             for output in np.unique(outputs[self.linear]).tolist()
         ]
 
-    def solved(self, point: Floats) -> Floats:
+    def solved(self, point: Floats, review: bool = False) -> Floats:
+        """With `review`, a ridge that was chosen from the rows is chosen afresh."""
         point = point.copy()
         for fit in self.fits:
+            fit.settled &= fit.given or not review
             point[fit.columns] += fit.step(point)
         return point
 
@@ -74,14 +76,14 @@ class _Fit:
                 zero[c] += c.is_constant * float(objective.targets[:, output].mean())
         elif ridge is None and self.rows >= 3 * len(columns):
             ridge = MATLAB_RIDGE
-        self.prior = np.array(list(zero.values())) / space.units[columns]
-        self.ridge, self.chosen = ridge or 0.0, ridge is not None
+        self.zero = self.prior = np.array(list(zero.values())) / space.units[columns]
+        self.ridge, self.given, self.settled = ridge or 0.0, ridge is not None, ridge is not None
 
     def gram(self, point: Floats) -> Floats:
         gram = self.jacobian.gram(point)
         if not np.isfinite(gram.trace()):
             raise Refusal("an equation overflows on these rows", "start its numbers nearer to the data")
-        if not self.chosen:
+        if not self.settled:
             self._choose(gram, point[self.columns])
         return gram
 
@@ -108,13 +110,14 @@ class _Fit:
         kinds: dict[object, int] = {}
         shared = [kinds.setdefault((c.basis, c.unit), len(kinds)) for c in self.coordinates]
         tied = np.eye(len(kinds))[shared]
+        self.prior = self.zero
         matrix, moments, squares = self._about_prior(gram, here)
         plain = tied.T @ matrix @ tied, tied.T @ moments
         self.prior = self.prior + tied @ ridges.solve(
             plain[0], ridges.by_evidence(*plain, squares, self.rows), plain[1]
         )
         spare = max(self.rows - len(kinds), self.rows // 2, 1)
-        self.ridge, self.chosen = ridges.by_evidence(*self._about_prior(gram, here), spare), True
+        self.ridge, self.settled = ridges.by_evidence(*self._about_prior(gram, here), spare), True
 
     def _about_prior(self, gram: Floats, here: Floats) -> tuple[Floats, Floats, float]:
         """A'A, A'y and y'y, where y is what the prior leaves unexplained."""

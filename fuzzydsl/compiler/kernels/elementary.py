@@ -50,6 +50,9 @@ def _from_c_library(name: str) -> Any:
 sin, cos, tan, tanh = map(_from_c_library, ("sin", "cos", "tan", "tanh"))
 sqrt = _unary(lambda builder, a: llvm_call(builder, "sqrt", a))
 floor = _unary(lambda builder, a: llvm_call(builder, "floor", a))
+copysign = intrinsic(
+    lambda context, a, b: elementwise(lambda builder, *args: llvm_call(builder, "copysign", *args), a, b)
+)
 _low_bits_as_exponent = _unary(lambda builder, a: _bitwise(builder, a, ("shl", 52)))
 _exponent_as_low_bits = _unary(lambda builder, a: _bitwise(builder, a, ("lshr", 52), ("or_", 0x4330 << 48)))
 _mantissa = _unary(lambda builder, a: _bitwise(builder, a, ("and_", 2**52 - 1), ("or_", 0x3FF << 52)))
@@ -107,6 +110,6 @@ def log(x: Any) -> Any:
 
 @inlined
 def power(a: Any, b: Any) -> Any:
-    of_negative = where(floor(b) == b, where(floor(0.5 * b) == 0.5 * b, 1.0, -1.0), nan)
-    size = where((b == 0.0) | (a == 1.0), 1.0, exp(b * log(abs(a))))
-    return where(a < 0.0, size * of_negative, size)
+    size = where((b == 0.0) | (abs(a) == 1.0), 1.0, exp(b * log(abs(a))))
+    signed = where(floor(0.5 * b) == 0.5 * b, size, copysign(size, a))
+    return where(floor(b) == b, signed, where((a < 0.0) & (a > -inf), nan, size))

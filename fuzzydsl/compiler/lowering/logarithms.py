@@ -45,8 +45,8 @@ def _step(node: Node, args: list[Factored]) -> Factored:
             return apply("sqrt", a), 0.5 * e
         case "^" if f is _ZERO:
             return a if a is _ONE else apply("^", a, b), b * e
-        case "min" | "max" if a is b is _ONE:
-            return _ONE, rebuilt(node, (e, f))
+        case "min" | "max" if _is_never_negative(a) and _is_never_negative(b):
+            return _ONE, rebuilt(node, (apply("log", a) + e, apply("log", b) + f))
         case "where":
             (a, e), condition = args[1], node.args[0]
             return where(condition, a, b), where(condition, e, f)
@@ -54,6 +54,12 @@ def _step(node: Node, args: list[Factored]) -> Factored:
             top = apply("detach", maximum(maximum(e, f), LOWEST))
             return rebuilt(node, (a * apply("decay", e - top), b * apply("decay", f - top))), top
     return node, _ZERO
+
+
+def _is_never_negative(factor: Node) -> bool:
+    if factor.op in ("+", "*"):
+        return all(map(_is_never_negative, factor.args))
+    return factor.op == "decay" or (factor.is_constant and factor.value >= 0)
 
 
 def _sum(a: Node, b: Node) -> Node:

@@ -16,7 +16,7 @@ _HALF = (
 GAUSS = (*_HALF, *((1 - position, weight) for position, weight in reversed(_HALF)))
 # A kink moves the centroid, as a share of the range, by at most about this times the panel's width times the
 # term's change across it, over the set's area.
-_KINK = 0.0015
+_KINK = 0.0025
 _NARROWEST = 2.0**-26  # of the range
 _MOST_PANELS = 20_000  # for one term
 

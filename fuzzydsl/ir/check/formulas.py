@@ -5,10 +5,10 @@ from functools import partial
 from itertools import islice, product
 from math import isfinite
 
-from fuzzydsl.errors import counted, suggestion
+from fuzzydsl.errors import counted
 from fuzzydsl.ir.expressions import FUNCTIONS, Call, Expression, Name, names_in, operands, substitute, walk
 from fuzzydsl.ir.formulas import Family, Formula
-from fuzzydsl.ir.reader import ExpressionReader
+from fuzzydsl.ir.reader import ExpressionReader, function_hint
 from fuzzydsl.ir.scope import Scope
 from fuzzydsl.syntax.diagnostics import Abandoned
 from fuzzydsl.syntax.parser import MAX_DEPTH
@@ -16,6 +16,7 @@ from fuzzydsl.syntax.tree import Node, Statement
 
 MAX_OPERATIONS = 2_000  # in one formula, once its calls are expanded
 MAX_CALL_DEPTH = 20
+_FORMS = {"hedge": "for example: hedge roughly(m) = m^0.8", "norm": "for example: norm both(a, b) = a * b"}
 PROBES = (0.0, 0.3, 0.8, 1.0)  # degrees at which hedges and norms are tried
 
 
@@ -62,7 +63,11 @@ class _Declarations:
                 )
         wanted = {"hedge": 1, "norm": 2}.get(head.kind, len(names))
         if len(names) != wanted:
-            self.report.fail(head.children[1], f"a {head.kind} takes {counted(wanted, 'degree')}, not {len(names)}")
+            self.report.fail(
+                head.children[1],
+                f"a {head.kind} takes {counted(wanted, 'degree')}, not {len(names)}",
+                _FORMS[head.kind],
+            )
         return names
 
     def formula(self, name: str, parameters: tuple[str, ...], head: Node) -> Formula:
@@ -130,9 +135,7 @@ class _Declarations:
         if name in self.report.doubtful:
             raise Abandoned
         if name not in known:
-            self.report.fail(
-                node, f"there is no function `{name}`", suggestion(name, [*FUNCTIONS, *known], "functions")
-            )
+            self.report.fail(node, f"there is no function `{name}`", function_hint(name, [*FUNCTIONS, *known]))
         callee = known[name]
         if len(arguments) != len(callee.parameters):
             message = f"`{name}` takes {counted(len(callee.parameters), 'argument')}, not {len(arguments)}"

@@ -74,7 +74,7 @@ class RuleChecker:
                 self.report.fail(node, f"this rule concludes `{conclusions[-1].variable}` twice", "make it two rules")
         weight = read_number(weights[0], self.report) if weights else None
         if weight and not all(0 <= value <= 1 for value in (weight.value, *(weight.bounds or ()))):
-            self.report.fail(weights[0], "a rule's weight lies between 0 and 1")
+            self.report.fail(weights[0], "a rule's weight lies between 0 and 1", "weaken the other rules instead")
         if premise is None:
             raise Abandoned
         return Rule(premise, tuple(conclusions), weight, line.head.kind == "fixed", line.comments)
@@ -100,12 +100,14 @@ class RuleChecker:
 
     def input(self, node: Node) -> str:
         if node.text in self.outputs:
-            self.report.fail(node, f"`{node.text}` is an output, and a premise tests inputs")
+            self.report.fail(node, f"`{node.text}` is an output, and a premise tests inputs", "outputs go after `then`")
         return self.scope.find(node, self.inputs, "input", "inputs").name
 
     def output(self, node: Node) -> str:
         if node.text in self.inputs:
-            self.report.fail(node, f"`{node.text}` is an input, and a rule concludes outputs")
+            self.report.fail(
+                node, f"`{node.text}` is an input, and a rule concludes outputs", "inputs go before `then`"
+            )
         return self.scope.find(node, self.outputs, "output", "outputs").name
 
     def term(self, variable: str, node: Node) -> str:
@@ -121,6 +123,8 @@ class RuleChecker:
             self.report.fail(node, "classifiers are not supported", f"write `{output} = ...`")
         if node.kind == "is":
             return self.of_one_kind(self.test(node, output), node)
+        if (name := node.children[1].text) in self.terms[output] and name not in self.inputs:
+            self.report.fail(node, f"`{name}` is a term, and `=` begins an equation", f"write `{output} is {name}`")
         expression = self.reader.read(node.children[1])
         for number in numbers_in(expression):
             check_bounds(number, node, self.report)
@@ -185,7 +189,7 @@ class RuleChecker:
             return
         if not (output.range and all(map(isfinite, output.range))) and name not in self.report.doubtful:
             self.report.fail(
-                at, f"`{name}` needs a finite range to take its centroid over", f"write `{name} in [0, 10]`"
+                at, f"`{name}` needs a finite range to take its centroid over", f"write `{name} in [low, high]`"
             )
         if output.transform != "none":
             self.report.fail(at, "`transform` is for outputs whose rules conclude equations", "remove the option")

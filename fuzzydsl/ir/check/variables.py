@@ -16,6 +16,8 @@ from fuzzydsl.ir.variables import Input, Output, Term, Variable
 from fuzzydsl.syntax.diagnostics import Reporter, Span
 from fuzzydsl.syntax.tree import Comments, Node, Statement, unfixed
 
+_MATLAB = {"trimf": "triangle", "trapmf": "trapezoid", "gaussmf": "gaussian", "gbellmf": "bell", "sigmf": "sigmoid"}
+
 
 def check_variables(statements: Iterable[Statement], scope: Scope) -> tuple[dict[str, Variable], dict[str, Span]]:
     """The variables by name, and where each is declared."""
@@ -90,10 +92,12 @@ def _term(line: Statement, scope: Scope) -> Term:
     if call.kind == "multiply":
         height, call = read_number(call.children[0], report), call.children[1]
         if not 0 < height.value <= 1:
-            report.fail(value, "a term's height must be above 0 and at most 1")
+            report.fail(value, "a term's height must be above 0 and at most 1", "lower it, or leave it out")
     fixed = "fixed" in (line.head.kind, value.kind, call.kind)
     if (call := unfixed(call)).kind != "call":
         report.fail(value, "a term is a family with its numbers", f"for example: {name.text} = triangle(0, 5, 10)")
+    if (written := call.children[0].text) in _MATLAB and written not in scope.families:
+        report.fail(call.children[0], f"there is no family `{written}`", _usage(scope.families[_MATLAB[written]]))
     family = scope.family(call.children[0])
     term = Term(name.text, family, _arguments(family, call, report), height, fixed, line.comments)
     if unmet := family.unmet(term.values):
@@ -104,7 +108,7 @@ def _term(line: Statement, scope: Scope) -> Term:
 
 
 def _usage(family: Family) -> str:
-    return f"the numbers are {family.name}({', '.join(family.parameters)})"
+    return f"write {family.name}({', '.join(family.parameters)})"
 
 
 def _arguments(family: Family, call: Node, report: Reporter) -> tuple[Number, ...]:
@@ -123,9 +127,8 @@ def _arguments(family: Family, call: Node, report: Reporter) -> tuple[Number, ..
             report.fail(node, f"`{name}` is given twice", _usage(family))
         nodes[name] = node.children[1] if node.kind == "keyword" else node
     if len(given) != len(parameters):
-        report.fail(
-            call, f"`{family.name}` takes {counted(len(parameters), 'number')}, not {len(given)}", _usage(family)
-        )
+        message = f"`{family.name}` takes {counted(len(parameters), 'number')}, not {len(given)}"
+        report.fail(call, message, _usage(family) + ", with a point for decimals" * (len(given) > len(parameters)))
     return tuple(read_number(nodes[name], report) for name in parameters)
 
 

@@ -25,6 +25,11 @@ class Visit(NamedTuple):
     gradient: Floats
 
 
+class Learner(NamedTuple):
+    visit: Callable[[Floats], Visit]
+    settle: Callable[[Floats, int], Floats] = lambda point, epoch: point  # what follows each move
+
+
 class JangStep:
     """Grows by 10% after four falls of the error, and shrinks by 10% after it has twice risen and fallen."""
 
@@ -59,24 +64,27 @@ class Descent(Optimiser):
             raise Refusal("`step` and `rate` are two ways to size the same move", "give only one")
 
     @abstractmethod
-    def visitor(self, objective: Objective) -> Callable[[Floats], Visit]:
-        """What one epoch does at a point."""
+    def learner(self, objective: Objective) -> Learner: ...
 
     def trials(self, objective: Objective) -> Trials:
-        visit, project = self.visitor(objective), objective.space.project
-        here, step, rate = visit(np.zeros(objective.space.size)), JangStep(self.step or 0.01), self.rate
-        for remaining in reversed(range(self.epochs)):
+        learner, project = self.learner(objective), objective.space.project
+        here = learner.visit(learner.settle(np.zeros(objective.space.size), 0))
+        step, rate = JangStep(self.step or 0.01), self.rate
+        for epoch in range(1, self.epochs + 1):
             yield here.point, here.loss
             slope = float(np.sqrt(here.gradient @ here.gradient))
-            if not (remaining and slope and isfinite(slope)):
+            if epoch == self.epochs or not (slope and isfinite(slope)):
                 return
             if rate is None:
                 moved = project(here.point - step.length / slope * here.gradient)
                 step.adapt(here.loss)
-                here = visit(moved)
+                here = learner.visit(learner.settle(moved, epoch))
                 continue
             for _ in range(MOST_HALVINGS):
-                if (there := visit(project(here.point - rate * here.gradient))).loss < here.loss:
+                moved = project(here.point - rate * here.gradient)
+                # A ridge can make settling raise the error, and the bare move is then tried as well.
+                tries = (moved,) if (settled := learner.settle(moved, epoch)) is moved else (settled, moved)
+                if there := next((visit for visit in map(learner.visit, tries) if visit.loss < here.loss), None):
                     break
                 rate /= 2
             else:

@@ -1,23 +1,23 @@
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.training.consequents import Consequents
 from fuzzydsl.training.objective import Objective
-from fuzzydsl.training.optimise._descent import Descent, Visit
+from fuzzydsl.training.optimise._descent import Descent, Learner, Visit
+
+REVIEWS = (4, 16, 64, 256, 1024)  # epochs at which a chosen ridge is chosen again, as better terms may need less
 
 
 @dataclass(frozen=True, kw_only=True)
 class Hybrid(Descent):
     """ANFIS learning. Each epoch solves the equations' coefficients, then moves the other numbers down the gradient."""
 
-    def visitor(self, objective: Objective) -> Callable[[Floats], Visit]:
+    def learner(self, objective: Objective) -> Learner:
         consequents = Consequents(objective, self.ridge)
 
         def visit(point: Floats) -> Visit:
-            point = consequents.solved(point)
             loss, gradient = objective.gradient(point)
             gradient[consequents.linear] = 0
             return Visit(point, loss, gradient)
 
-        return visit
+        return Learner(visit, lambda point, epoch: consequents.solved(point, review=epoch in REVIEWS))
