@@ -16,6 +16,7 @@ from fuzzydsl.ir import model as ir
 from fuzzydsl.ir.check import check
 from fuzzydsl.ir.numbers import Numbering
 from fuzzydsl.ir.printer import spell_model
+from fuzzydsl.ir.variables import Input
 from fuzzydsl.syntax.diagnostics import Diagnostic, Reporter, Source
 from fuzzydsl.syntax.parser import MAX_TEXT
 
@@ -57,6 +58,7 @@ class Model:
         self.name = definition.name
         self.inputs = tuple(variable.name for variable in definition.inputs)
         self.outputs = tuple(variable.name for variable in definition.outputs)
+        self.probabilities = tuple(f"{output.name}.{label}" for output, label in definition.channels if label)
 
     @property
     def rule_count(self) -> int:
@@ -67,42 +69,73 @@ class Model:
         """The numbers that training may change."""
         return sum(Numbering(self.definition).free)
 
-    def predict(self, data: Any, jobs: int | None = None) -> Floats:
+    def predict(self, data: Any, jobs: int | None = None, *, simulate: bool = False) -> Any:
         """The outputs for an array of shape (rows, inputs), or for named columns: a mapping, a frame or a file.
 
-        The result has shape (rows,), or (rows, outputs) if there are several. A missing input gives nan.
+        The result has shape (rows,), or (rows, outputs) if there are several. A missing input gives nan, or None for a
+        class. With `simulate`, a model that reads its own output's past is fed its predictions.
         """
-        with parallel.threads(jobs):
-            outputs, counts = self.predict_counting(data)
-        self._warn(counts, len(outputs))
-        return outputs[:, 0] if len(self.outputs) == 1 else outputs
+        import numpy as np
 
-    def predict_counting(self, data: Any) -> tuple[Floats, Counts]:
-        """The outputs, always as (rows, outputs), and how many rows were missing, outside a range or without a rule."""
+        with parallel.threads(jobs):
+            results, counts = self.run(data, simulate)
+        self._warn(counts, len(results))
+        columns = self.output_columns(results)
+        if len(columns) == 1:
+            return columns[0]
+        return np.column_stack(columns) if results.shape[1] > len(columns) else results
+
+    def predict_proba(self, data: Any, jobs: int | None = None) -> Floats:
+        """A classifier's probabilities: a column for each category, in the order declared."""
+        if not self.probabilities:
+            raise FuzzyError("error: this model is not a classifier, so it gives no probabilities")
+        with parallel.threads(jobs):
+            results, counts = self.run(data)
+        self._warn(counts, len(results))
+        return results[:, len(self.outputs) :]
+
+    def __call__(self, /, *values: float | str | None, **named: float | str | None) -> Any:
+        """The output for one row, by position or by name; a named tuple if there are several."""
+        results, counts = self.run_row(values, named)
+        self._warn(counts, 1)
+        outputs = self.output_values(results) if self.probabilities else results
+        return outputs[0] if len(outputs) == 1 else self._outputs_type(*outputs)
+
+    def run(self, data: Any, simulate: bool = False) -> tuple[Floats, Counts]:
+        """The raw results, with classes as codes and probabilities after the outputs; and the counts of odd rows."""
         from fuzzydsl.data.ranges import refuse_outside
         from fuzzydsl.data.rows import read_inputs
+        from fuzzydsl.data.simulation import run_free
 
         predictor = self.predictor
+        if simulate:
+            return run_free(predictor, self.definition, data)
         inputs, place = read_inputs(data, self.definition)
         refuse_outside(self.definition, inputs, place)
         return predictor.rows(inputs)
 
-    def __call__(self, /, *values: float | None, **named: float | None) -> Any:
-        """The output for one row, by position or by name; a named tuple if there are several."""
-        outputs, counts = self.predict_row(values, named)
-        self._warn(counts, 1)
-        return outputs[0] if len(outputs) == 1 else self._outputs_type(*outputs)
-
-    def predict_row(self, values: tuple[Any, ...], named: dict[str, Any]) -> tuple[list[float], Counts]:
+    def run_row(self, values: tuple[Any, ...], named: dict[str, Any]) -> tuple[list[float], Counts]:
         if named or len(values) != len(self.inputs):
             values = self._in_order(values, named)
-        row = [_number(name, value) for name, value in zip(self.inputs, values, strict=True)]
-        outputs, counts = self.predictor.row(row)
+        row = list(map(_number, self.definition.inputs, values))
+        results, counts = self.predictor.row(row)
         if counts.outside or counts.missing:
             for variable, value in zip(self.definition.inputs, row, strict=True):
                 if refusal := variable.refusal(value):
                     raise DataError(f"error: {refusal}")
-        return outputs, counts
+        return results, counts
+
+    def output_values(self, results: list[float]) -> list[Any]:
+        """One row's outputs, with classes by name."""
+        return [output.shown(value) for output, value in zip(self.definition.outputs, results, strict=False)]
+
+    def output_columns(self, results: Floats) -> list[Any]:
+        import numpy as np
+
+        return [
+            np.array(list(map(output.shown, column.tolist())), object) if output.has_labels else column
+            for output, column in zip(self.definition.outputs, results.T, strict=False)
+        ]
 
     def score(self, data: Any) -> Assessment:
         """The model's scores on a table that holds its inputs and outputs."""
@@ -157,8 +190,9 @@ class Model:
         rest = self.inputs[len(values) :]
         for name in named:
             if name not in rest:
-                fault = "is given twice" if name in self.inputs else "is not an input"
-                raise DataError(f"error: `{name}` {fault}\n = {suggestion(name, rest, 'inputs')}")
+                if name in self.inputs:
+                    raise DataError(f"error: `{name}` is given twice\n = {usage}")
+                raise DataError(f"error: `{name}` is not an input\n = {suggestion(name, self.inputs, 'inputs')}")
         if absent := [f"`{name}`" for name in rest if name not in named]:
             raise DataError(f"error: no value is given for {', '.join(absent)}\n = {usage}")
         return (*values, *(named[name] for name in rest))
@@ -173,9 +207,17 @@ class Model:
             warnings.warn("; ".join(counts._replace(missing=0).notes(rows)), PredictionWarning, stacklevel=3)
 
 
-def _number(name: str, value: Any) -> float:
+def _number(variable: Input, value: Any) -> float:
+    if variable.categories and isinstance(value, str):
+        if label := variable.categories.label(value):
+            return variable.categories.codes[label]
+        hint = suggestion(value, variable.categories.labels, "categories")
+        raise DataError(f"error: `{variable.name}` has no category `{value}`\n = {hint}")
     try:
-        return nan if value is None else float(value)
+        number = nan if value is None else float(value)
     except (TypeError, ValueError):
         fix = "write a point for decimals" if isinstance(value, str) else "for many rows, use `predict`"
-        raise DataError(f"error: `{name}` must be a number, not {value!r:.60}\n = {fix}") from None
+        raise DataError(f"error: `{variable.name}` must be a number, not {value!r:.60}\n = {fix}") from None
+    if variable.categories and (refusal := variable.refusal(number)):
+        raise DataError(f"error: {refusal}")
+    return number

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -24,6 +25,7 @@ class Result(NamedTuple):
     scores: dict[str, Scores]  # by part (train, check, test), output and measure
     baselines: dict[str, dict[str, Scores]]  # the same for each baseline, such as `linear`
     rows: dict[str, int]
+    unanswered: dict[str, int]  # of those rows: the model gives no number, so the scores leave them out
     stages: tuple[StageResult, ...]
     candidates: tuple[Standing, ...]
     notes: list[str]
@@ -59,9 +61,11 @@ def train(
     """
     from fuzzydsl.training import run
 
+    if seed is not None and not (isinstance(seed, Integral) and 0 <= int(seed) <= 2**64):
+        raise ValueError(f"the seed must be a whole number from 0 to 2^64, not {seed!r}")
     started, definition = time.perf_counter(), _definition(spec)
     with parallel.threads(jobs):
-        outcome = run.train(definition, data, seed, refit, final, progress)
+        outcome = run.train(definition, data, seed and int(seed), refit, final, progress)
     path = (definition.origin.path or Path("model.fuzzy").absolute()).with_suffix(".trained.fuzzy")
     parts, winner = outcome.parts, outcome.winner
     return Result(
@@ -71,6 +75,7 @@ def train(
             kind: {name: part.baselines[kind] for name, part in parts.items()} for kind in parts["train"].baselines
         },
         rows=outcome.rows,
+        unanswered={name: part.unanswered for name, part in parts.items()},
         stages=winner.log,
         candidates=winner.standings,
         notes=outcome.notes,

@@ -19,6 +19,14 @@ class _Commands(click.Group):
             return super().invoke(context)
         except fuzzydsl.FuzzyError as error:
             click.echo(error, err=True)
+        except KeyboardInterrupt:
+            click.echo("\ninterrupted", err=True)
+            context.exit(130)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            click.echo(f"error: {error.strerror or error}", err=True)
+            sys.stdout = None  # or Python would fail again, flushing it at exit
         except MemoryError:
             click.echo("error: there is not enough memory for this job", err=True)
         context.exit(1)

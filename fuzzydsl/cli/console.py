@@ -17,7 +17,16 @@ from fuzzydsl.files import StrPath
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value instead of tables.")
 jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Threads to use.  [default: all cores]")
 
-MEASURES = {"rmse": "RMSE", "mae": "MAE", "max_error": "max error", "r": "R", "r2": "R2", "aad": "AAD"}
+MEASURES = {
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "max_error": "max error",
+    "r": "R",
+    "r2": "R2",
+    "aad": "AAD",
+    "accuracy": "accuracy",
+    "log_loss": "log loss",
+}
 
 
 def load(path: str) -> fuzzydsl.Model:
@@ -68,23 +77,27 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
         click.secho("  ".join(line).rstrip(), bold=number == 0)
 
 
-def print_scores(parts: Mapping[str, tuple[int, Any, Mapping[str, Any]]], label: str = "") -> None:
-    """Each part has its row count, its scores and its baselines' scores, whose RMSE stands beside the model's."""
-    _, first, baselines = next(iter(parts.values()))
+def print_scores(parts: Mapping[str, tuple[int, Mapping[str, Any]]]) -> None:
+    """Each part has its row count, and the scores of the model and then of its baselines, by name."""
+    outputs = next(iter(next(iter(parts.values()))[1].values()))
     print_table(
-        ["output", label, "rows", *MEASURES.values(), *(f"{name} RMSE" for name in baselines)],
+        ["output", "", "rows", "fit", *MEASURES.values()],
         (
             [
-                output,
-                part,
-                rows,
-                *(scores[output][key] for key in MEASURES),
-                *(b[output]["rmse"] for b in others.values()),
+                *([output, part, rows] if name == "fuzzy" else [""] * 3),
+                name.replace("_", " "),
+                *measures(scores[output]),
             ]
-            for output in first
-            for part, (rows, scores, others) in parts.items()
+            for output in outputs
+            for part, (rows, fits) in parts.items()
+            for name, scores in fits.items()
+            if name == "fuzzy" or any(value is not None for value in scores[output].values())
         ),
     )
+
+
+def measures(scores: Mapping[str, float | None]) -> list[object]:
+    return [scores.get(key, "") for key in MEASURES]
 
 
 @contextmanager

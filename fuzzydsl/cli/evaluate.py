@@ -42,19 +42,22 @@ def command(specs: tuple[str, ...], data: str | None, as_json: bool, **options: 
         entries = [entry._asdict() | {"folds": [fold._asdict() for fold in entry.folds]} for entry in found]
         console.print_json(entries if len(specs) > 1 or options["sweep"] else entries[0])
         return
-    headings = ["output", "model", "rules", "RMSE", "(sd)", *list(console.MEASURES.values())[1:]]
-    ours = [line for entry in found for line in _lines(entry, None)]
-    theirs = dict.fromkeys(line for entry in found for name in entry.baselines for line in _lines(entry, name))
+    headings = ["output", "model", "rules", *console.MEASURES.values(), "sd"]
+    tables = len({entry.data for entry in found}) > 1
+    ours = [line for entry in found for line in _lines(entry, None, tables)]
+    theirs = dict.fromkeys(line for entry in found for name in entry.baselines for line in _lines(entry, name, tables))
     outputs = [line[0] for line in ours]
     console.print_table(headings, sorted([*ours, *theirs], key=lambda line: outputs.index(line[0])))
-    click.echo(f"\nmeans over {len(found[0].folds)} folds")
+    click.echo(f"\nmeans over {len(found[0].folds)} folds; sd is the first measure's spread between them")
 
 
-def _lines(entry: "Evaluation", baseline: str | None) -> Iterator[tuple[object, ...]]:
-    title = baseline or " ".join([entry.spec, *(f"{name}={value}" for name, value in entry.sweep.items())])
+def _lines(entry: "Evaluation", baseline: str | None, names_table: bool) -> Iterator[tuple[object, ...]]:
+    title = " ".join([entry.spec, *(f"{name}={value}" for name, value in entry.sweep.items())])
+    if baseline:
+        title = f"{title}, free run" if baseline == "free_run" else baseline + f" on {entry.data}" * names_table
     counts = sorted({fold.rules for fold in entry.folds})
     rules = None if baseline else counts[0] if len(counts) == 1 else f"{counts[0]}-{counts[-1]}"
     for output, means in (entry.baselines[baseline] if baseline else entry.scores).items():
-        each = [(fold.baselines[baseline] if baseline else fold.scores)[output]["rmse"] for fold in entry.folds]
-        rmse, *others = (means[key] for key in console.MEASURES)
-        yield output, title, rules, rmse, rmse and stdev(value or 0.0 for value in each), *others
+        first = next(iter(means))
+        each = [(fold.baselines[baseline] if baseline else fold.scores)[output][first] or 0.0 for fold in entry.folds]
+        yield output, title, rules, *console.measures(means), None if means[first] is None else stdev(each)

@@ -1,9 +1,12 @@
+import os
+import shlex
 from pathlib import Path
 
 import click
 
 import fuzzydsl
 from fuzzydsl import files
+from fuzzydsl.cli import console
 from fuzzydsl.errors import FuzzyError, suggestion
 
 
@@ -12,14 +15,41 @@ def examples() -> dict[str, Path]:
 
 
 @click.command("init")
-@click.option("--example", metavar="NAME", help="Copy this shipped spec and its data here.")
-def command(example: str | None) -> None:
-    """Start from a shipped spec. With no options, list them."""
-    known = examples()
-    if example is None:
+@click.argument("data", required=False)
+@click.option("--target", "targets", multiple=True, metavar="COLUMN", help="The column to predict. May repeat.")
+@click.option("-o", "--output", metavar="SPEC", help="Where to write the spec.  [default: the table's stem + .fuzzy]")
+@click.option("--example", metavar="NAME", help="Instead, copy this shipped spec and its data here.")
+def command(data: str | None, targets: tuple[str, ...], output: str | None, example: str | None) -> None:
+    """Write a starter spec from a table, or copy a shipped one. With no arguments, list those."""
+    if example and (data or targets or output):
+        raise click.UsageError("--example takes no table, --target or -o.")
+    if example:
+        _copy(example)
+    elif data and targets and data != "-":
+        _start(data, targets, output)
+    elif data or targets or output:
+        raise click.UsageError("Give a table's file and the column to predict: fuzzydsl init data.csv --target y")
+    else:
+        known = examples()
         for name, path in known.items():
             click.echo(f"{name:{max(map(len, known))}}  {path.read_text('utf-8').splitlines()[0].removeprefix('# ')}")
-        return
+
+
+def _start(data: str, targets: tuple[str, ...], output: str | None) -> None:
+    from fuzzydsl.data.rows import open_table
+    from fuzzydsl.data.survey import starter_spec
+
+    path = Path(output or f"{Path(data).stem}.fuzzy")
+    console.guard_inputs(path, [data])
+    if not output and os.path.lexists(path):
+        raise FuzzyError(f"{path}: error: this file exists\n = name another with -o, or this one to replace it")
+    files.write_text(path, starter_spec(open_table(data), targets, files.relative_path(Path(data), path.parent)))
+    click.echo(path)
+    click.echo(f"next: fuzzydsl train {shlex.quote(str(path))}", err=True)
+
+
+def _copy(example: str) -> None:
+    known = examples()
     if example not in known:
         raise click.BadParameter(f"there is no example `{example}`; {suggestion(example, known, 'examples')}")
     spec = fuzzydsl.load(known[example]).definition

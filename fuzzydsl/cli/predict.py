@@ -9,7 +9,7 @@ import click
 import fuzzydsl
 from fuzzydsl import files, parallel
 from fuzzydsl.cli import console
-from fuzzydsl.data.writer import write_numbers, write_rows
+from fuzzydsl.data.writer import write_columns
 
 
 @click.command("predict")
@@ -17,34 +17,47 @@ from fuzzydsl.data.writer import write_numbers, write_rows
 @click.argument("given", nargs=-1, required=True, metavar="(DATA | NAME=VALUE...)")
 @click.option("-o", "--output", metavar="FILE", help="Where to write the CSV.  [default: standard output]")
 @click.option("--keep", is_flag=True, help="Put the data's columns before the outputs.")
+@click.option("--probabilities", is_flag=True, help="Add a classifier's probability for each category.")
+@click.option("--simulate", is_flag=True, help="Feed a lagged model its own outputs instead of the measured ones.")
 @console.jobs_option
-def command(model_path: str, given: tuple[str, ...], output: str | None, keep: bool, jobs: int | None) -> None:
+def command(
+    model_path: str,
+    given: tuple[str, ...],
+    output: str | None,
+    keep: bool,
+    probabilities: bool,
+    simulate: bool,
+    jobs: int | None,
+) -> None:
     """Predict each row of a table (- is standard input), or one row given as NAME=VALUE pairs."""
     console.guard_inputs(output, [model_path, *given])
     model = console.load(model_path)
+    if probabilities and not model.probabilities:
+        raise click.UsageError("--probabilities is for classifiers, and this model is none.")
+    names = [*model.outputs, *model.probabilities[: None if probabilities else 0]]
     kept: list[tuple[str, list[str]]] = []
-    results: Any
+    columns: list[Any]
     if len(given) == 1 and ("=" not in given[0] or os.path.exists(given[0])):
         from fuzzydsl.data.csv_file import CsvFile
 
         table = CsvFile(given[0])
         with parallel.threads(jobs):
-            results, counts = model.predict_counting(table)
-        if keep:
-            kept = [(name, table.column_texts(place)) for place, name in enumerate(table.names)]
+            results, counts = model.run(table, simulate)
+        columns = [*model.output_columns(results), *results.T[len(model.outputs) : len(names)]]
+        kept = [(name, table.column_texts(place)) for place, name in enumerate(table.names) if keep]
+    elif simulate:
+        raise click.UsageError("--simulate needs a table.")
     else:
         pairs = _pairs(given)
-        row, counts = model.predict_row((), {name: text or None for name, text in pairs.items()})
-        results, kept = [row], [(name, [text]) for name, text in pairs.items() if keep]
+        row, counts = model.run_row((), {name: text or None for name, text in pairs.items()})
+        columns = [[value] for value in [*model.output_values(row), *row[len(model.outputs) : len(names)]]]
+        kept = [(name, [text]) for name, text in pairs.items() if keep]
     with files.replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
-        write_rows(file, [[*(_heading(name, model) for name, _ in kept), *model.outputs]])
-        if keep or isinstance(results, list):
-            numbers = zip(*results, strict=True) if isinstance(results, list) else results.T.tolist()
-            write_rows(file, zip(*(cells for _, cells in kept), *numbers, strict=True))
-        else:
-            write_numbers(file, results)
+        write_columns(
+            file, [*(_heading(name, model) for name, _ in kept), *names], [*(cells for _, cells in kept), *columns]
+        )
         file.flush()
-    console.note(*counts.notes(len(results)))
+    console.note(*counts.notes(len(columns[0])))
 
 
 def _pairs(given: tuple[str, ...]) -> dict[str, str]:

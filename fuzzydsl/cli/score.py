@@ -12,9 +12,9 @@ from fuzzydsl.cli import console
 def command(model: str, data: str, jobs: int | None, as_json: bool) -> None:
     """Score a finished model on a table, beside a linear fit to that same table."""
     with parallel.threads(jobs):
-        rows, scores, baselines, notes = console.load(model).score(data)
-    console.note(*notes)
+        found = console.load(model).score(data)
+    console.note(*found.notes)
     if as_json:
-        console.print_json({"rows": rows, "scores": scores, "baselines": baselines})
+        console.print_json(found._asdict())
     else:
-        console.print_scores({"": (rows, scores, baselines)})
+        console.print_scores({"": (found.rows, {"fuzzy": found.scores, **found.baselines})})

@@ -11,6 +11,8 @@ from fuzzydsl.errors import FuzzyError, counted
 from fuzzydsl.ir.model import Data
 from fuzzydsl.ir.printer import is_unedited
 
+HISTORY = ["candidate", "stage", "iteration", "train_rmse", "check_rmse"]
+
 
 @click.command("train")
 @click.argument("spec_path", metavar="SPEC")
@@ -46,19 +48,19 @@ def command(
             raise FuzzyError(
                 f"{path}: error: cannot write this file: {'it is a' if Path(path).is_dir() else 'no such'} folder"
             )
+    if history and os.path.isfile(history) and not Path(history).read_bytes().startswith(",".join(HISTORY).encode()):
+        raise FuzzyError(f"{history}: error: this file exists, and is not an earlier history\n = name another")
+    source = stated.path if data is None else None if data == "-" else files.located(data)
     if not output:
-        _guard_earlier_model(target, spec, files.located(data) if data else stated.path)
+        _guard_earlier_model(target, spec, source)
     with console.progress_bars() as progress:
         result = fuzzydsl.train(spec, data, seed, refit=refit, final=final, jobs=jobs, progress=progress)
     if not output:
-        _guard_earlier_model(
-            target, spec, files.located(data) if data else stated.path
-        )  # it may have been edited since
+        _guard_earlier_model(target, spec, source)  # it may have been edited since
     result.model.save(target)
     if history:
         with files.replacing(history) as file:
-            headings = ["candidate", "stage", "iteration", "train_rmse", "check_rmse"]
-            write_rows(file, [headings, *([entry[name] for name in headings] for entry in result.history)])
+            write_rows(file, [HISTORY, *([entry[name] for name in HISTORY] for entry in result.history)])
     for stage in result.stages:
         console.note(*(": ".join(filter(None, (stage.candidate, stage.stage, text))) for text in stage.notes))
     console.note(*result.notes)
@@ -95,6 +97,7 @@ def _print_json(result: fuzzydsl.Result, path: str) -> None:
             "parameters": result.model.parameter_count,
             "seconds": round(result.seconds, 3),
             "rows": result.rows,
+            "unanswered": result.unanswered,
             "scores": result.scores,
             "baselines": result.baselines,
             "stages": [{key: value for key, value in s._asdict().items() if key != "curve"} for s in result.stages],
@@ -105,17 +108,20 @@ def _print_json(result: fuzzydsl.Result, path: str) -> None:
 
 
 def _print_tables(result: fuzzydsl.Result, path: str) -> None:
-    unit = " (in deviations)" * (len(result.model.outputs) > 1)
+    measure = "error" if len(result.model.outputs) > 1 else "log loss" if result.model.probabilities else "RMSE"
     console.print_table(
-        ["candidate", "stage", "rules", "rows", f"train RMSE{unit}", "check RMSE"],
+        ["candidate", "stage", "rules", "rows", f"train {measure}", f"check {measure}"],
         [(s.candidate, s.stage, s.rules or None, s.rows, s.train_rmse, s.check_rmse) for s in result.stages],
     )
     if result.candidates:
         click.echo()
         standings = [(c.name, c.rules, c.check_rmse, "kept" * c.kept) for c in result.candidates]
-        console.print_table(["candidate", "rules", "check RMSE", ""], standings)
+        console.print_table(["candidate", "rules", f"check {measure}", ""], standings)
     click.echo()
-    baselines = {part: {name: scores[part] for name, scores in result.baselines.items()} for part in result.scores}
-    console.print_scores({part: (result.rows[part], scores, baselines[part]) for part, scores in result.scores.items()})
+    fits = {"fuzzy": result.scores, **result.baselines}
+    scored = {part: result.rows[part] - result.unanswered[part] for part in result.scores}
+    console.print_scores(
+        {part: (rows, {name: fit[part] for name, fit in fits.items()}) for part, rows in scored.items()}
+    )
     size = f"{counted(result.model.rule_count, 'rule')}, {counted(result.model.parameter_count, 'parameter')}"
     click.echo(f"\nwrote {path}: {size}, {result.seconds:.1f} s")

@@ -40,7 +40,7 @@ class Predictor:
         prepared = [array for array in arrays_in(program.code.row) if array.role is Role.PREPARED]
         self.cost = 20 + sum(len(table.values) for table in program.tables.values())
         self.cost += sum(program.size(array.size) for array in prepared)
-        self.budget = PLAIN_BUDGET
+        self.budget, self.width = PLAIN_BUDGET, program.sizes["OUTPUTS"]
 
     @cached_property
     def plain(self) -> RowFunction:
@@ -69,14 +69,14 @@ class Predictor:
         import numpy as np
 
         results = [self.plain(row) for row in inputs.tolist()]
-        outputs = np.array([row for row, _ in results]).reshape(len(inputs), self.program.sizes["OUTPUTS"])
+        outputs = np.array([row for row, _ in results]).reshape(len(inputs), self.width)
         return outputs, Counts(*(sum(status >> bit & 1 for _, status in results) for bit in range(len(FLAGS))))
 
     def compiled(self, inputs: Floats) -> tuple[Floats, Counts]:
         import numpy as np
 
         kernel, numbers = self.kernel
-        outputs = np.empty((len(inputs), self.program.sizes["OUTPUTS"]))
+        outputs = np.empty((len(inputs), self.width))
         size = max(1024, CHUNK_WORK // self.cost // 1024 * 1024)
 
         def run(start: int) -> list[float]:

@@ -99,6 +99,7 @@ class Builder:
     row: list[Statement] = field(default_factory=list)
     tables: dict[Array, Table] = field(default_factory=dict)
     sizes: dict[str, int] = field(default_factory=dict)
+    shared: dict[object, tuple[Array, Node]] = field(default_factory=dict)  # results that are written once
 
     def __post_init__(self) -> None:
         self._body, self._depth = self.row, 0

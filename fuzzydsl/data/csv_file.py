@@ -31,8 +31,13 @@ class CsvFile(Table):
         self.names = [unicodedata.normalize("NFC", heading.strip()) for heading in headings]
         if not any(self.names):
             raise DataError(f"{self.title}: error: the first line must hold the columns' headings")
+        if len(self.names) == 1 and any(sign in self.names[0] for sign in ";\t"):
+            raise DataError(f"{self.title}:1: error: the cells are separated by semicolons or tabs\n = {_FORM}")
         self.cells = self._read()
         self.rows = self.cells.num_rows
+        if b'"' in self.content and self.content.count(b"\n") > self.rows + 1:
+            for _ in self._records():  # a quote that is never closed would have swallowed the rows after it
+                pass
 
     @cached_property
     def sha256(self) -> str:  # type: ignore[override]
@@ -40,7 +45,7 @@ class CsvFile(Table):
 
     def numbers(self, name: str) -> Floats:
         column = self.cells.column(self.position(name))
-        if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+        if pa.types.is_floating(column.type) or (pa.types.is_integer(column.type) and not self._has_hexadecimals):
             return np.asarray(column, float)
         return self.parsed(name, self.texts(name))
 
@@ -55,14 +60,22 @@ class CsvFile(Table):
         return f"{self.title}:{line}"
 
     @cached_property
+    def _has_hexadecimals(self) -> bool:
+        """Arrow would read a code such as 0x10 as 16."""
+        return b"0x" in self.content or b"0X" in self.content
+
+    @cached_property
     def _as_text(self) -> pa.Table:
         return self._read(pa.string())
 
     def _read(self, kind: pa.DataType | None = None) -> pa.Table:
         names = [str(place) for place in range(len(self.names))]
+        # Arrow's threads can outlive this call, and abort the process if they free Python's memory as it exits.
+        stream = pa.BufferOutputStream()
+        stream.write(self.content.rstrip(b"\r\n ") + b"\n")
         try:
             return arrow.read_csv(
-                pa.BufferReader(self.content.rstrip(b"\r\n") + b"\n"),
+                pa.BufferReader(stream.getvalue()),
                 arrow.ReadOptions(
                     column_names=names, skip_rows_after_names=1, block_size=max(1 << 20, 1000 * len(names))
                 ),
@@ -76,21 +89,25 @@ class CsvFile(Table):
     def _fault(self, fallback: str) -> DataError:
         for line, record in self._records():
             if len(record) != len(self.names) and record:
-                message = (
-                    f"this line has {counted(len(record), 'cell')}, but there are {counted(len(self.names), 'heading')}"
-                )
+                message = f"this line has {counted(len(record), 'cell')}, for {counted(len(self.names), 'heading')}"
                 return DataError(f"{self.title}:{line}: error: {message}\n = {_FORM}")
         return DataError(f"{self.title}: error: {fallback}")
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         """Each row with its line number. Only the headings and messages come this way."""
-        reader = csv.reader(io.TextIOWrapper(io.BytesIO(self.content), "utf-8-sig", newline=""))
+        reader, line = csv.reader(io.TextIOWrapper(io.BytesIO(self.content), "utf-8-sig", newline=""), strict=True), 1
         try:
             for record in reader:
-                if record or reader.line_num == 1 or len(self.names) == 1:
-                    yield reader.line_num, record
-        except (UnicodeDecodeError, csv.Error):
+                if record or line == 1 or len(self.names) == 1:
+                    yield line, record
+                line = reader.line_num + 1
+        except UnicodeDecodeError:
             raise DataError(f"{self.title}: error: this is not UTF-8 text\n = save it as CSV UTF-8") from None
+        except csv.Error:
+            fix = "a quote within a cell is written twice, inside quotes"
+            raise DataError(
+                f"{self.title}:{line}: error: a quote that opens here is not closed properly\n = {fix}"
+            ) from None
 
 
 _FORM = "a table has its headings on the first line, commas between cells and points for decimals"

@@ -1,6 +1,6 @@
 """Rows against the inputs' ranges."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from math import inf
 from typing import TypeVar
@@ -31,14 +31,18 @@ def clamped(rows: Rows) -> Rows:
 
 def refuse_outside(model: Model, inputs: Floats, place: Callable[[int], str]) -> None:
     for variable, column in zip(model.inputs, inputs.T, strict=True):
-        if variable.outside == "error" and variable.range:
-            beyond = (column < variable.range[0]) | (column > variable.range[1])
-            for row in np.flatnonzero(beyond).tolist():
-                if refusal := variable.refusal(float(column[row])):
-                    raise DataError(f"{place(row)}: error: {refusal}")
+        if variable.categories:
+            suspect = ~np.isin(column, list(variable.categories.values)) & ~np.isnan(column)
+        elif variable.outside == "error" and variable.range:
+            suspect = (column < variable.range[0]) | (column > variable.range[1])
+        else:
+            continue
+        for row in np.flatnonzero(suspect).tolist():
+            if refusal := variable.refusal(float(column[row])):
+                raise DataError(f"{place(row)}: error: {refusal}")
 
 
-def with_learned_ranges(model: Model, rows: Rows, names: list[str], widen: bool) -> Model:
+def with_learned_ranges(model: Model, rows: Rows, names: Collection[str], widen: bool) -> Model:
     """The named variables get the span of these rows. A constant column gets none."""
 
     def learned(variable: Kind) -> Kind:

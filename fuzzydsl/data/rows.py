@@ -35,12 +35,14 @@ def open_table(data: Any) -> Table:
 
 def read_inputs(data: Any, model: Model) -> tuple[Floats, Callable[[int], str]]:
     """A model's inputs from named columns or from an array, and how a message names one of those rows."""
+    if getattr(data, "ndim", 0) == 1 and _has_names(getattr(data, "index", ())) and len(model.inputs) > 1:
+        data = {name: [value] for name, value in data.items()}  # one row of a frame
     labels = data.columns if hasattr(data, "columns") else getattr(getattr(data, "dtype", None), "names", None)
-    if isinstance(data, Table | str | os.PathLike | Mapping) or any(
-        isinstance(x, str) for x in (() if labels is None else labels)
-    ):
+    if isinstance(data, Table | str | os.PathLike | Mapping) or (labels is not None and _has_names(labels)):
         table = open_table(data)
         return Dataset(table, model).inputs(), table.place
+    if any(v.categories for v in model.inputs) and np.asarray(data).dtype.kind in "OU" and np.ndim(data) == 2:
+        data = _coded(np.asarray(data, object), model)
     count = len(model.inputs)
     try:
         array = np.require(
@@ -58,6 +60,20 @@ def read_inputs(data: Any, model: Model) -> tuple[Floats, Callable[[int], str]]:
     return array, lambda row: f"data: row {row + 1}"
 
 
+def _has_names(labels: Any) -> bool:
+    return isinstance(labels, Iterable) and any(isinstance(label, str) for label in labels)
+
+
+def _coded(cells: Any, model: Model) -> Any:
+    """An array in which categories stand by name."""
+    if cells.shape[1] != len(model.inputs):
+        return np.zeros(cells.shape)
+    table = Columns({variable.name: column for variable, column in zip(model.inputs, cells.T, strict=True)})
+    return np.array(
+        [table.codes(v.name, v.categories, v.missing) if v.categories else table.numbers(v.name) for v in model.inputs]
+    ).T
+
+
 class Dataset:
     """A table as one model sees it."""
 
@@ -68,13 +84,19 @@ class Dataset:
             for name in names_in(variable.source):
                 self.marks.setdefault(name, []).extend(variable.missing)
         self.columns: dict[str, Floats] = {}
+        readings = [variable for variable in model.variables.values() if variable.is_reading]
+        self.categories = {
+            name: v.categories for v in readings if v.categories for name in (v.name, *names_in(v.source))
+        }
 
     @cached_property
     def groups(self) -> Indices | None:
         """Each row's group, numbered in order of first appearance."""
         if not (self.model.data and (name := self.model.data.group)):
             return None
-        self.require([name])
+        if name not in self.table.names:
+            fix = "lags and splits never cross a group; if all rows are one group, add a column with one value"
+            raise DataError(f"{self.table.title}: error: there is no column `{name}`, which is the `group`\n = {fix}")
         codes: dict[str, int] = {}
         return np.array([codes.setdefault(text.strip(), len(codes)) for text in self.table.texts(name)], np.int64)
 
@@ -97,8 +119,6 @@ class Dataset:
             for name in dict.fromkeys(names)
             if name not in self.table.names
         ]
-        if faults and len(headings) == 1 and any(sign in headings[0] for sign in ";\t|"):
-            raise DataError(f"{self.table.title}:1: error: the cells are not separated by commas\n = save it as CSV")
         if faults:
             raise DataError("\n".join(faults))
 
@@ -115,7 +135,11 @@ class Dataset:
 
     def column(self, name: str) -> Floats:
         if name not in self.columns:
-            values = self.table.numbers(name)
+            values = (
+                self.table.codes(name, self.categories[name], self.marks.get(name, []))
+                if name in self.categories
+                else self.table.numbers(name)
+            )
             marks = self.marks.get(name)
             self.columns[name] = np.where(np.isin(values, marks), np.nan, values) if marks else values
         return self.columns[name]

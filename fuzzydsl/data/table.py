@@ -1,5 +1,6 @@
 """Named columns, from a file or from memory."""
 
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -7,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats
-from fuzzydsl.errors import DataError
+from fuzzydsl.errors import DataError, suggestion
+from fuzzydsl.ir.categories import Categories
 
 NO_READING = ("", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "#DIV/0!", "-")
+BLANKS = (*NO_READING, "None", "<NA>", "NaT")  # as frames spell it too
 
 
 class Table(ABC):
@@ -34,12 +37,25 @@ class Table(ABC):
             raise DataError(f"{self.title}: error: two columns are headed `{name}`\n = rename or remove one")
         return self.names.index(name)
 
+    def codes(self, name: str, categories: Categories, marks: Sequence[float]) -> Floats:
+        """A column of categories. A label that is declared is never taken for a missing value."""
+        texts, codes = self.texts(name), dict[str, float]()
+        blanks = {*BLANKS, *(spelling for mark in marks for spelling in (str(mark), f"{mark:g}"))}
+        for text in dict.fromkeys(texts):
+            label = categories.label(unicodedata.normalize("NFC", text))
+            if label is None and text.strip() not in blanks:
+                message = f"`{text[:60]}` in the column `{name}` is none of its categories"
+                hint = suggestion(text, categories.labels, "categories")
+                raise DataError(f"{self.place(texts.index(text))}: error: {message}\n = {hint}")
+            codes[text] = np.nan if label is None else categories.codes[label]
+        return np.array([codes[text] for text in texts], float)
+
     def parsed(self, name: str, cells: Sequence[Any]) -> Floats:
         """The slow way to a column's numbers, which can say which cell is not one."""
         values = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
             text = str(cell).strip()
-            if text not in (*NO_READING, "None", "<NA>"):
+            if text not in BLANKS:
                 try:
                     values[row] = float(text.replace("_", " ") if isinstance(cell, str) else cell)
                 except (TypeError, ValueError):

@@ -14,13 +14,20 @@ def write_rows(file: BinaryIO, rows: Iterable[Sequence[object]]) -> None:
         text.detach()
 
 
-def write_numbers(file: BinaryIO, table: Any) -> None:
-    """The same for an array, many times faster."""
+def write_columns(file: BinaryIO, headings: Sequence[str], columns: Sequence[Any]) -> None:
+    """Lists or arrays. Arrow writes arrays of numbers many times faster, and spells a missing one `nan` too."""
+    write_rows(file, [headings])
+    if not all(getattr(column, "dtype", None) == float for column in columns):  # noqa: E721
+        cells = (
+            ["nan" if cell is None else cell for cell in getattr(column, "tolist", column.copy)()] for column in columns
+        )
+        write_rows(file, zip(*cells, strict=True))
+        return
     import pyarrow as pa
     from pyarrow import csv as arrow
 
-    columns = pa.table(list(table.T), names=[str(place) for place in range(table.shape[1])])
-    arrow.write_csv(columns, file, arrow.WriteOptions(include_header=False, batch_size=16384))
+    table = pa.table(list(columns), names=[str(place) for place in range(len(columns))])
+    arrow.write_csv(table, file, arrow.WriteOptions(include_header=False, batch_size=16384))
 
 
 def _inert(cell: object) -> object:

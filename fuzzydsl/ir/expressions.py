@@ -75,6 +75,16 @@ def names_in(expression: Expression) -> list[str]:
     return list(dict.fromkeys(part.name for part in walk(expression) if isinstance(part, Name)))
 
 
+def lags_in(expression: Expression, steps: int = 0) -> list[tuple[str, int]]:
+    """Each column that a derived input reads, and how many rows back."""
+    if isinstance(expression, Name):
+        return [(expression.name, steps)]
+    if not isinstance(expression, Call):
+        return []
+    steps += int(evaluate(expression.arguments[1], {})) if expression.function == "lag" else 0
+    return [pair for argument in expression.arguments for pair in lags_in(argument, steps)]
+
+
 def numbers_in(expression: Expression) -> list[Number]:
     return [part for part in walk(expression) if isinstance(part, Number)]
 

@@ -58,11 +58,16 @@ class Trained:
     format: int = option(0, whole(), "the version of the language that the model is written in")
     seed: int | None = option(None, whole(0, 2**64), "training again uses it unless given another")
     rows: int = option(0, whole(0, 10**15), "the number of training rows")
-    train_rmse: tuple[float | None, ...] = option((), _SCORES, "for each output")
-    check_rmse: tuple[float | None, ...] = option((), _SCORES, "for each output")
-    test_rmse: tuple[float | None, ...] = option((), _SCORES, "for each output")
+    train_rmse: tuple[float | None, ...] = option((), _SCORES, "for each numeric output")
+    check_rmse: tuple[float | None, ...] = option((), _SCORES, "for each numeric output")
+    test_rmse: tuple[float | None, ...] = option((), _SCORES, "for each numeric output")
+    train_accuracy: tuple[float | None, ...] = option((), _SCORES, "for each classifier")
+    check_accuracy: tuple[float | None, ...] = option((), _SCORES, "for each classifier")
+    test_accuracy: tuple[float | None, ...] = option((), _SCORES, "for each classifier")
     learned_ranges: tuple[str, ...] = option((), listed(NAME), "variables whose range came from the training rows")
     learned_terms: tuple[str, ...] = option((), listed(NAME), "variables whose terms a partitioner made")
+    learned_transforms: tuple[str, ...] = option((), listed(NAME), "outputs whose `transform` training chose")
+    learned_id: str = option("", TEXT, "tells which of those have been edited since, and so are the user's now")
     chosen: tuple[str, ...] = option((), listed(NAME), "the candidate that was kept at each fork")
     spec: Path | None = option(None, _SHARE._replace(read=lambda *given: Path(TEXT.read(*given))), "what was trained")
     data_sha256: str = option("", TEXT, "of the data file")
@@ -111,6 +116,11 @@ class Model:
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
         return tuple(rule for block in self.blocks for rule in block.rules)
+
+    @cached_property
+    def channels(self) -> list[tuple[Output, str | None]]:
+        """What training fits: each numeric output, and a classifier's probability for each category."""
+        return [(o, label) for o in self.outputs for label in (o.categories.labels if o.categories else [None])]
 
     def has_equations(self, output: Output) -> bool:
         """Whether its rules are Takagi-Sugeno, and not Mamdani."""

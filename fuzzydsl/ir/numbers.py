@@ -8,7 +8,7 @@ from math import isfinite
 from fuzzydsl.ir.expressions import Expression, Number, map_leaves, numbers_in
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.rules import Equation, Rule, Table
-from fuzzydsl.ir.variables import Term
+from fuzzydsl.ir.variables import Term, Variable
 
 
 class Numbering:
@@ -18,15 +18,15 @@ class Numbering:
         self.numbers: list[Number] = []
         self.free: list[bool] = []
         self.terms: dict[tuple[str, str], range] = {}  # by variable and term
-        self.equations: dict[tuple[int, str], range] = {}  # by rule and output
+        self.equations: dict[tuple[int, str, str | None], range] = {}  # by rule, output and category
         self.weights: dict[int, range] = {}  # by rule
         for variable in model.variables.values():
-            for term in variable.terms:
+            for term in variable.all_terms:
                 self.terms[variable.name, term.name] = self._add(term.all_numbers, term.fixed)
         for index, rule in enumerate(model.rules):
             for conclusion in rule.conclusions:
                 if isinstance(conclusion, Equation):
-                    self.equations[index, conclusion.variable] = self._add(
+                    self.equations[index, conclusion.variable, conclusion.category] = self._add(
                         numbers_in(conclusion.expression), rule.fixed
                     )
             if rule.weight:
@@ -54,8 +54,8 @@ def has_fixed(terms: Sequence[Term], rules: Sequence[Rule] = ()) -> bool:
 def with_values(model: Model, values: Iterable[float]) -> Model:
     """The model with other values for all its numbers."""
     change = _Change(iter(values))
-    inputs = tuple(replace(variable, terms=tuple(map(change.term, variable.terms))) for variable in model.inputs)
-    outputs = tuple(replace(variable, terms=tuple(map(change.term, variable.terms))) for variable in model.outputs)
+    inputs = tuple(replace(variable, terms=change.terms(variable)) for variable in model.inputs)
+    outputs = tuple(replace(variable, terms=change.terms(variable)) for variable in model.outputs)
     blocks = tuple(replace(block, items=tuple(map(change.item, block.items))) for block in model.blocks)
     return replace(model, inputs=inputs, outputs=outputs, blocks=blocks)
 
@@ -77,9 +77,12 @@ class _Change:
             term.name, term.family, numbers, term.height and self.number(term.height), term.fixed, term.comments
         )
 
+    def terms(self, variable: Variable) -> tuple[Term, ...]:
+        return tuple(map(self.term, variable.all_terms))[len(variable.all_terms) - len(variable.terms) :]
+
     def rule(self, rule: Rule) -> Rule:
         conclusions = tuple(
-            Equation(part.variable, map_leaves(part.expression, self.leaf)) if isinstance(part, Equation) else part
+            replace(part, expression=map_leaves(part.expression, self.leaf)) if isinstance(part, Equation) else part
             for part in rule.conclusions
         )
         return Rule(rule.premise, conclusions, rule.weight and self.number(rule.weight), rule.fixed, rule.comments)

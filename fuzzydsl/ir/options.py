@@ -95,7 +95,7 @@ def _number(node: Node, scope: Scope) -> float:
     return read_constant(node, scope.report)
 
 
-def whole(least: int = 1, most: int = 10**9) -> Kind[int]:
+def whole(least: int = 1, most: int = 10**18) -> Kind[int]:
     def read(node: Node, scope: Scope) -> int:
         exact = node.kind == "number" and node.text.isdecimal() and len(node.text) < 30
         value = int(node.text) if exact else _number(node, scope)
@@ -104,7 +104,7 @@ def whole(least: int = 1, most: int = 10**9) -> Kind[int]:
         return int(value)
 
     return Kind(
-        f"a whole number from {least} to {most:,}" if most < 10**9 else f"a whole number, {least} or more", read
+        f"a whole number from {least} to {most:,}" if most < 10**15 else f"a whole number, {least} or more", read
     )
 
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from hashlib import sha256
+from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,7 +17,9 @@ from fuzzydsl.ir.variables import Input, Term, Variable
 from fuzzydsl.syntax.tree import Comments, spell_name, spell_string
 
 WIDTH = 120
-_CHECKSUM = re.compile(r'(?<=checksum = ")[0-9a-f]*(?="\s*\)[^"]*\Z)')
+_CHECKSUM = re.compile(r'(?<=checksum = ")[0-9a-f]*(?="\n\))')
+# Spaces at which a line may break. A name in backticks is matched only to be passed over.
+_BEFORE_CONNECTIVE, _AFTER_SIGN = re.compile(r"`[^`]*`| (?=and |or )"), re.compile(r"`[^`]*`|(?<= [-+]) ")
 Holder = TypeVar("Holder", Data, Trained)
 
 
@@ -64,21 +67,27 @@ def spell_premise(premise: Premise, within: str = "") -> str:
 def spell_conclusion(conclusion: Conclusion) -> str:
     if isinstance(conclusion, Equation):
         text = spell(conclusion.expression)
-        return f"{spell_name(conclusion.variable)} = {f'({text})' if is_condition(conclusion.expression) else text}"
+        subject = ".".join(map(spell_name, filter(None, (conclusion.variable, conclusion.category))))
+        return f"{subject} = {f'({text})' if is_condition(conclusion.expression) else text}"
     hedges = [hedge.name if hedge.name == "not" else spell_name(hedge.name) for hedge in conclusion.hedges]
-    return " ".join([spell_name(conclusion.variable), "is", *hedges, spell_name(conclusion.term)])
+    return " ".join([spell_name(conclusion.variable), "is", *hedges, _spell_term_name(conclusion.term)])
 
 
-def spell_rule(rule: Rule) -> tuple[str, str]:
-    """Its `if` half and its `then` half."""
-    weight = f" with {spell(rule.weight)}" if rule.weight else ""
-    conclusions = " and ".join(map(spell_conclusion, rule.conclusions))
-    return f"{'fixed ' * rule.fixed}if {spell_premise(rule.premise)}", f"then {conclusions}{weight}"
+def _spell_term_name(name: str) -> str:
+    """A category that is a whole number needs no backticks."""
+    return name if re.fullmatch("0|[1-9][0-9]{0,14}", name) else spell_name(name)
+
+
+def spell_rule(rule: Rule) -> list[str]:
+    """Its premise, and then each conclusion."""
+    parts = [f"{'and' if n else 'then'} {spell_conclusion(part)}" for n, part in enumerate(rule.conclusions)]
+    parts[-1] += f" with {spell(rule.weight)}" if rule.weight else ""
+    return [f"{'fixed ' * rule.fixed}if {spell_premise(rule.premise)}", *parts]
 
 
 def spell_term(term: Term) -> str:
     numbers = [spell(number) for number in term.numbers]
-    if len(numbers) <= 3:
+    if len(numbers) <= 3 or term.family.name == "grades":
         numbers = [f"{spell_name(name)} = {text}" for name, text in zip(term.family.parameters, numbers, strict=True)]
     height = f"{spell(term.height)} * " if term.height else ""
     return f"{height}{spell_name(term.family.name)}({', '.join(numbers)})"
@@ -102,8 +111,8 @@ def _with_options(head: str, options: list[str]) -> str:
 
 def _variable(variable: Variable) -> list[str]:
     head = f"{'input' if isinstance(variable, Input) else 'output'} {spell_name(variable.name)}"
-    if variable.range:
-        head += f" in {spell_list(variable.range)}"
+    if variable.range or variable.categories:
+        head += f" in {variable.categories or spell_list(variable.range or ())}"
     names = ["fixed " * term.fixed + spell_name(term.name) for term in variable.terms]
     width = max(map(len, names), default=0)
     body = [
@@ -115,13 +124,34 @@ def _variable(variable: Variable) -> list[str]:
 
 
 def _block(block: Block) -> list[str]:
-    halves = {id(item): spell_rule(item) for item in block.items if isinstance(item, Rule)}
-    joint = " " if all(len(test) + len(result) < WIDTH - 3 for test, result in halves.values()) else "\n  "
-    body = []
+    texts = {id(item): " ".join(spell_rule(item)) for item in block.items if isinstance(item, Rule)}
+    short, body = all(len(text) < WIDTH - 2 for text in texts.values()), []
     for item in block.items:
-        body += _table(item) if isinstance(item, Table) else _statement(joint.join(halves[id(item)]), item.comments)
+        if isinstance(item, Table):
+            body += _table(item)
+        else:
+            body += _statement(texts[id(item)] if short else _on_lines(item), item.comments)
     head = f"rules {spell_name(block.name)}" if block.name else "rules"
     return _statement(_with_options(head, spell_options(block)), block.comments, body)
+
+
+def _on_lines(rule: Rule) -> str:
+    """The premise and each conclusion begin a line, and a long one is broken where a statement may go on."""
+    first, *others = spell_rule(rule)
+    lines = _filled(_BEFORE_CONNECTIVE, first, "", "    ")
+    for part in others:
+        lines += _filled(_AFTER_SIGN, part, "  ", "      ")
+    return "\n".join(lines)
+
+
+def _filled(breaks: re.Pattern[str], text: str, indent: str, hanging: str) -> list[str]:
+    places = [match.start() for match in breaks.finditer(text) if match[0] == " "]
+    lines, start = [], 0
+    for place, following in pairwise([*places, len(text)]):
+        if len(indent) + following - start > WIDTH - 2:
+            lines.append(indent + text[start:place])
+            indent, start = hanging, place + 1
+    return [*lines, indent + text[start:]]
 
 
 def _table(table: Table) -> list[str]:

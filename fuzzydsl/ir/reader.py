@@ -1,10 +1,11 @@
 """Trees to expressions. What a name, a number or a call may be depends on where the expression stands."""
 
 import math
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 from fuzzydsl.errors import suggestion
+from fuzzydsl.ir.categories import Categories
 from fuzzydsl.ir.expressions import (
     FUNCTIONS,
     Call,
@@ -36,6 +37,7 @@ class ExpressionReader:
     noun: str = "names"
     trainable: bool = False
     expand: Callable[[Node, list[Expression]], Expression] | None = None  # for a call that is not a primitive
+    categories: Mapping[str, Categories] = field(default_factory=dict)  # of the variables that have them
 
     def read(self, node: Node) -> Expression:
         match node.kind:
@@ -58,6 +60,8 @@ class ExpressionReader:
                 return Call(_OPERATORS[node.kind], tuple([self.condition(child) for child in node.children]))
             case "not":
                 return Call("not", (self.condition(node.children[-1]),))
+            case "comparison" if len(node.children) == 3 and self._is_categorical(*node.children[:2]):
+                return self._category_test(*node.children)
             case "comparison":
                 sides, signs = self._each(node.children[::2]), node.children[1::2]
                 tests = [Call(sign.text, (sides[place], sides[place + 1])) for place, sign in enumerate(signs)]
@@ -101,6 +105,11 @@ class ExpressionReader:
 
     def _name(self, node: Node) -> Expression:
         name = node.text
+        if name in self.categories and not self.categories[name].numeric:
+            example = f"({spell(self.categories[name].indicator(name, self.categories[name].labels[0]))})"
+            self.report.fail(
+                node, f"`{name}` holds categories, not numbers", f"`{example}` is 1 for that one, and else 0"
+            )
         if self.names is not None and name in self.names:
             return Name(name)
         if name in _CONSTANTS:
@@ -110,6 +119,13 @@ class ExpressionReader:
         if not self.names:
             self.report.fail(node, f"expected a number, found the name `{name}`")
         self.report.unknown(node, name, f"`{name}` is not one of the {self.noun}", self.names, self.noun)
+
+    def _is_categorical(self, subject: Node, sign: Node) -> bool:
+        return subject.kind == "name" and subject.text in self.categories and sign.text in ("==", "!=")
+
+    def _category_test(self, subject: Node, sign: Node, node: Node) -> Expression:
+        label = read_category(node, subject.text, self.categories[subject.text], self.report)
+        return Call(sign.text, self.categories[subject.text].indicator(subject.text, label).arguments)
 
     def _power(self, base: Expression, exponent: Expression) -> Expression:
         if not names_in(exponent) and not any(number.bounds for number in numbers_in(exponent)):
@@ -160,6 +176,13 @@ def read_constant(node: Node, report: Reporter) -> float:
     if math.isnan(value := float(evaluate(ExpressionReader(report).read(node), {}))):
         report.fail(node, "this is not a number")
     return value
+
+
+def read_category(node: Node, variable: str, categories: Categories, report: Reporter) -> str:
+    text = node.text or "".join(report.source.text[node.start : node.end].split())
+    if (label := categories.label(text)) is None or (label != text and not categories.numeric):
+        report.unknown(node, text, f"`{variable}` has no category `{text}`", categories.labels, "categories")
+    return label
 
 
 def read_interval(node: Node, report: Reporter) -> tuple[float, float]:

@@ -31,6 +31,7 @@ class Connective:
 class Equation:
     variable: str
     expression: Expression
+    category: str | None = None  # whose score this is, in a classifier
 
 
 Premise = Is | Connective

@@ -1,9 +1,10 @@
 """The formulas that a spec can name, and where its faults are reported."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TypeVar
 
+from fuzzydsl.ir.categories import Categories
 from fuzzydsl.ir.formulas import Family, Formula
 from fuzzydsl.syntax.diagnostics import Reporter
 from fuzzydsl.syntax.tree import Node
@@ -17,9 +18,10 @@ class Scope:
     families: dict[str, Family] = field(default_factory=dict)
     hedges: dict[str, Formula] = field(default_factory=dict)
     norms: dict[str, Formula] = field(default_factory=dict)
+    categories: dict[str, Categories] = field(default_factory=dict)  # by variable
 
     def reporting_to(self, report: Reporter) -> "Scope":
-        return replace(self, report=report, families={**self.families}, hedges={**self.hedges}, norms={**self.norms})
+        return Scope(report, {**self.families}, {**self.hedges}, {**self.norms}, {**self.categories})
 
     def family(self, node: Node) -> Family:
         return self.find(node, self.families, "family", "families")

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import isfinite
 from typing import Self
 
+from fuzzydsl.ir.categories import CATEGORY, Categories
 from fuzzydsl.ir.expressions import Call, Expression, Name, Number
 from fuzzydsl.ir.formulas import Family, Formula
 from fuzzydsl.ir.options import (
@@ -94,6 +96,7 @@ class Variable:
     range: tuple[float, float] | None = None
     terms: tuple[Term, ...] = ()
     comments: Comments = field(default=Comments(), compare=False)
+    categories: Categories | None = None
     unit: str = option("", TEXT, "for people and plots")
     from_: Expression | None = option(None, _COLUMN, "the column to read, if not that of the same name")
     missing: tuple[float, ...] = option((), listed(real()), "values that mean no reading, such as `[-999]`")
@@ -102,15 +105,30 @@ class Variable:
     def source(self) -> Expression:
         return self.from_ or Name(self.name)
 
+    @cached_property
+    def all_terms(self) -> tuple[Term, ...]:
+        """One for each category, and then those that are declared."""
+        codes = self.categories.codes if self.categories else {}
+        return (*(Term(label, CATEGORY, (Number(code),), fixed=True) for label, code in codes.items()), *self.terms)
+
+    @property
+    def has_labels(self) -> bool:
+        return self.categories is not None and not self.categories.numeric
+
+    def shown(self, value: float) -> float | str | None:
+        """A value as users see it: a category by its name."""
+        return self.categories.values.get(value) if self.categories and self.has_labels else value
+
     def with_terms(self, terms: Sequence[Term]) -> Self:
         """The comments on terms that go move to the end of the variable's block."""
         kept = {term.comments for term in terms}
         orphans = [
             line for term in self.terms if term.comments not in kept for lines in term.comments for line in lines
         ]
-        return replace(
-            self, terms=tuple(terms), comments=self.comments._replace(below=(*orphans, *self.comments.below))
-        )
+        above, beside, below, after = self.comments
+        if not self.terms:  # what ended its one line stays on that line
+            beside, after = (*beside, *after), ()
+        return replace(self, terms=tuple(terms), comments=Comments(above, beside, (*orphans, *below), after))
 
     @property
     def is_reading(self) -> bool:
@@ -127,7 +145,10 @@ class Input(Variable):
     outside: str = option("hold", choice("hold", "extrapolate", "clamp", "error"), "what a value beyond the range gets")
 
     def refusal(self, value: float) -> str | None:
-        """Why `outside = error` refuses this value, if it does."""
+        """Why this value is refused, if it is: by `outside = error`, or as no category's code."""
+        if self.categories and isfinite(value) and value not in (*self.categories.values, *self.missing):
+            counting = "" if self.categories.numeric else ", which count from 0"
+            return f"`{self.name}` is {spell_float(value)}, which is none of its categories {self.categories}{counting}"
         if self.outside != "error" or not self.range or not isfinite(value) or value in self.missing:
             return None
         if self.range[0] <= value <= self.range[1]:

@@ -67,6 +67,7 @@ def describe(variable: Variable, identifier: str) -> str:
     parts = [
         identifier if identifier == variable.name else f"{identifier}: {spell_name(variable.name)}",
         variable.range and f"in {spell_list(variable.range)}",
+        variable.categories and f"in {variable.categories}",
         variable.unit,
         variable.from_ and f"(from {spell(variable.from_)})",
     ]

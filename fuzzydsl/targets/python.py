@@ -13,10 +13,11 @@ from fuzzydsl.compiler.program import Table, arrays_in
 from fuzzydsl.compiler.source import literal
 from fuzzydsl.ir import ieee
 from fuzzydsl.ir.model import Model
+from fuzzydsl.ir.variables import Input
 from fuzzydsl.targets.description import comment, describe, fingerprint, identifiers, in_words, label, template
 
 WIDTH = 116
-_RESERVED = {*keyword.kwlist, "float", "nan", "inf", "tuple", "ValueError", "predict_with_status", "OUTSIDE"}
+_RESERVED = {*keyword.kwlist, "tuple", "predict_with_status"}  # all that the functions with the user's names need
 
 
 def emit(model: Model) -> str:
@@ -33,6 +34,9 @@ def emit(model: Model) -> str:
         inputs=[describe(variable, name) for name, variable in inputs],
         outputs=[describe(variable, variable.name) for variable in model.outputs],
         rules=in_words(model),
+        codes=[v.categories and _codes(v) for v in model.inputs],
+        classes=[repr(v.categories.values) if v.categories and v.has_labels else None for v in model.outputs],
+        classifies=any(v.categories for v in model.outputs),
         imports=", ".join(["inf", "nan", *["tanh"] * ("tanh(" in code)]),
         shims=[
             inspect.getsource(f)
@@ -42,8 +46,19 @@ def emit(model: Model) -> str:
         tables=[list(_table(array, table)) for array, table in program.tables.items() if array in used],
         prepare=prepare,
         row=row,
-        guards=[(n, *map(literal, v.range), list(v.missing)) for n, v in inputs if v.outside == "error" and v.range],
+        guards=[
+            (place, name, *map(literal, v.range), list(v.missing))
+            for place, (name, v) in enumerate(inputs)
+            if v.outside == "error" and v.range
+        ],
     )
+
+
+def _codes(variable: Input) -> str:
+    """A category may be given by its name or by its code."""
+    assert variable.categories
+    codes = variable.categories.codes
+    return repr(dict([*codes.items(), *((code, code) for code in (*codes.values(), *variable.missing))]))
 
 
 def _table(array: Array, table: Table) -> Iterator[str]:

@@ -1,15 +1,16 @@
-"""Other kinds of model, fitted to the same rows for comparison. All but the linear fit come from scikit-learn."""
+"""Other kinds of model from scikit-learn, fitted to the same rows for comparison."""
 
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.errors import FuzzyError
-from fuzzydsl.training.clustering import Scaling
+from fuzzydsl.training.plain_fits import fit_outputs
 
 UNITS = 50
 
@@ -21,38 +22,40 @@ def require_scikit_learn() -> None:
         raise FuzzyError("error: the baselines need scikit-learn\n = pip install 'fuzzydsl[sklearn]'") from None
 
 
-def _bpnn(rows: int, seed: int) -> Any:
-    from sklearn.neural_network import MLPRegressor
+def _bpnn(rows: int, seed: int, classifies: bool) -> Any:
+    from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-    solver = "lbfgs" if rows < 5000 else "adam"
-    return MLPRegressor(hidden_layer_sizes=(UNITS,), activation="tanh", solver=solver, max_iter=500, random_state=seed)
+    settings = {"activation": "tanh", "solver": "lbfgs" if rows < 5000 else "adam", "max_iter": 500}
+    return (MLPClassifier if classifies else MLPRegressor)(hidden_layer_sizes=(UNITS,), random_state=seed, **settings)
 
 
-def _rbfnn(rows: int, seed: int) -> Any:
-    """Gaussians on k-means centres, each as wide as the inputs' own scatter, under a cross-validated ridge."""
+def _rbfnn(rows: int, seed: int, classifies: bool) -> Any:
+    """Gaussians on k-means centres, each as wide as the inputs' own scatter, under a ridge."""
     from sklearn.cluster import KMeans
-    from sklearn.linear_model import RidgeCV
+    from sklearn.linear_model import LogisticRegression, RidgeCV
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import FunctionTransformer
 
     centres = KMeans(min(UNITS, rows), n_init=1, random_state=seed)
     gaussians = FunctionTransformer(lambda distances: np.exp(-0.5 * distances**2 / centres.n_features_in_))
-    return make_pipeline(centres, gaussians, RidgeCV(np.logspace(-8, 2, 21)))
+    return make_pipeline(
+        centres, gaussians, LogisticRegression(C=10) if classifies else RidgeCV(np.logspace(-8, 2, 21))
+    )
 
 
-def _random_forest(rows: int, seed: int) -> Any:
-    from sklearn.ensemble import RandomForestRegressor
+def _random_forest(rows: int, seed: int, classifies: bool) -> Any:
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-    return RandomForestRegressor(random_state=seed)
-
-
-def _gradient_boosting(rows: int, seed: int) -> Any:
-    from sklearn.ensemble import HistGradientBoostingRegressor
-
-    return HistGradientBoostingRegressor(random_state=seed)
+    return (RandomForestClassifier if classifies else RandomForestRegressor)(random_state=seed)
 
 
-BASELINES: dict[str, Callable[[int, int], Any]] = {
+def _gradient_boosting(rows: int, seed: int, classifies: bool) -> Any:
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+    return (HistGradientBoostingClassifier if classifies else HistGradientBoostingRegressor)(random_state=seed)
+
+
+BASELINES: dict[str, Callable[[int, int, bool], Any]] = {
     "bpnn_50": _bpnn,
     "rbfnn_50": _rbfnn,
     "random_forest": _random_forest,
@@ -60,13 +63,19 @@ BASELINES: dict[str, Callable[[int, int], Any]] = {
 }
 
 
-def baseline_fit(name: str, fitted: Rows, inputs: Floats, seed: int) -> Floats:
-    """One model for each output, on standardised columns."""
+def baseline_fit(name: str, fitted: Rows, scored: Rows, seed: int) -> Floats:
     from sklearn.exceptions import ConvergenceWarning
 
-    across, down = Scaling.standard(fitted.inputs), Scaling.standard(fitted.targets)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        models = [
-            BASELINES[name](len(fitted), seed).fit(across.apply(fitted.inputs), y) for y in down.apply(fitted.targets).T
-        ]
-    return down.undo(np.array([model.predict(across.apply(inputs)) for model in models]).T)
+    def regress(inputs: Floats, target: Floats, new: Floats) -> Floats:
+        return BASELINES[name](len(inputs), seed, False).fit(inputs, target).predict(new)
+
+    def classify(inputs: Floats, indicators: Floats, new: Floats) -> Floats:
+        probabilities, seen = np.zeros((len(new), indicators.shape[1])), indicators.any(axis=0)
+        model = BASELINES[name](len(inputs), seed, True)
+        probabilities[:, seen] = (
+            model.fit(inputs, indicators.argmax(axis=1)).predict_proba(new) if seen.sum() > 1 else 1
+        )
+        return probabilities
+
+    with threadpool_limits(1, "openmp"), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return fit_outputs(fitted, scored, regress, classify)

@@ -1,8 +1,11 @@
 """Least squares for the numbers in which the outputs are linear, with the premises held."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats, Indices
+from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.options import option, real
 from fuzzydsl.training import ridge as ridges
 from fuzzydsl.training.objective import Jacobian, Objective
@@ -10,6 +13,7 @@ from fuzzydsl.training.stage import Refusal
 
 MAX_COLUMNS = 5_000
 MATLAB_RIDGE = 1e-6
+NEWTON_STEPS = 15
 IDLE = 1e-8  # a number whose column's sum of squares is below this is not informed by any row
 
 
@@ -20,7 +24,7 @@ def ridge_option() -> float | None:
 def check_columns(columns: int) -> None:
     if columns > MAX_COLUMNS:
         message = f"least squares would have {columns:,} unknowns, and the limit is {MAX_COLUMNS:,}"
-        raise Refusal(message, "use fewer rules, or `consequent = constant`")
+        raise Refusal(message, "use fewer rules or shorter equations, or `optimise adam`")
 
 
 class Consequents:
@@ -29,7 +33,9 @@ class Consequents:
         outputs = np.array([-1 if c.output is None else c.output for c in objective.space.coordinates])
         self.linear = outputs >= 0
         self.fits = [
-            _Fit(objective, output, np.flatnonzero(outputs == output), ridge, keep_idle)
+            (ScoreFit if objective.model.outputs[output].categories else Fit)(
+                objective, output, np.flatnonzero(outputs == output), ridge, keep_idle
+            )
             for output in np.unique(outputs[self.linear]).tolist()
         ]
 
@@ -40,6 +46,11 @@ class Consequents:
             fit.settled &= fit.given or not review
             point[fit.columns] += fit.step(point)
         return point
+
+
+def solved(objective: Objective, ridge: float | None = None, keep_idle: bool = True) -> Model:
+    point = Consequents(objective, ridge, keep_idle).solved(np.zeros(objective.space.size))
+    return objective.space.model_at(point)
 
 
 class Penalty:
@@ -56,25 +67,28 @@ class Penalty:
         return self.strengths * (point - self.priors)
 
 
-class _Fit:
+class Fit:
     """One output's regression. A given ridge draws the numbers to 0; a chosen one, to one plain fit for all rules."""
 
     def __init__(
         self, objective: Objective, output: int, columns: Indices, ridge: float | None, keep_idle: bool
     ) -> None:
         check_columns(len(columns))
-        space, self.rows = objective.space, len(objective.inputs)
+        space, self.objective, self.rows = objective.space, objective, len(objective.inputs)
         self.jacobian, self.columns, self.keep_idle = Jacobian(objective, output, columns), columns, keep_idle
         self.coordinates = [space.coordinates[column] for column in columns]
         self.low, self.high = space.low[columns], space.high[columns]
         self.bounded = bool(np.isfinite([self.low, self.high]).any())
+        kinds: dict[object, int] = {}
+        self.kinds = np.array([kinds.setdefault((c.kind, c.unit), len(kinds)) for c in self.coordinates])
+        self.classifies = bool(objective.is_probability[channel := self.jacobian.channels[0]])
         zero = {c: -c.value for c in self.coordinates}
         if objective.context.scaled:  # in standardised units, 0 is an equation that gives the output's mean
             for c in self.coordinates:
                 if c.constant:
                     zero[c.constant] -= c.value * c.mean
-                zero[c] += c.is_constant * float(objective.targets[:, output].mean())
-        elif ridge is None and self.rows >= 3 * len(columns):
+                zero[c] += c.is_constant * (0.0 if self.classifies else float(objective.targets[:, channel].mean()))
+        elif ridge is None and not self.classifies and self.rows >= 3 * len(columns):
             ridge = MATLAB_RIDGE
         self.zero = self.prior = np.array(list(zero.values())) / space.units[columns]
         self.ridge, self.given, self.settled = ridge or 0.0, ridge is not None, ridge is not None
@@ -84,43 +98,87 @@ class _Fit:
         if not np.isfinite(gram.trace()):
             raise Refusal("an equation overflows on these rows", "start its numbers nearer to the data")
         if not self.settled:
-            self._choose(gram, point[self.columns])
+            self._choose(gram, point)
         return gram
 
     def step(self, point: Floats) -> Floats:
-        gram, here = self.gram(point), point[self.columns]
-        matrix = gram[:-1, :-1]
-        downhill = self.ridge * (self.prior - here) - gram[-1, :-1]
+        return self.solve(self.gram(point), point[self.columns], self.ridge, self.prior)
+
+    def solve(self, gram: Floats, here: Floats, ridge: float | Floats, prior: Floats) -> Floats:
+        """The step from `here` to the solution."""
+        matrix, downhill = gram[:-1, :-1], ridge * (prior - here) - gram[-1, :-1]
         if self.keep_idle and (idle := matrix.diagonal() < IDLE).any():
             matrix[idle], matrix[:, idle], downhill[idle] = 0, 0, 0
-        step = ridges.solve(matrix, self.ridge, downhill)
-        if self.bounded and np.any((here + step < self.low) | (here + step > self.high)):
-            return self._bounded_step(matrix, downhill, here)
-        return step
-
-    def _bounded_step(self, matrix: Floats, downhill: Floats, here: Floats) -> Floats:
+        step = ridges.solve(matrix, ridge, downhill)
+        if not (self.bounded and np.any((here + step < self.low) | (here + step > self.high))):
+            return step
         from scipy.optimize import lsq_linear
 
-        root = np.linalg.cholesky(matrix + max(self.ridge, 1e-12 * matrix.trace()) * np.eye(len(matrix)))
+        root = np.linalg.cholesky(matrix + np.maximum(ridge, 1e-12 * matrix.trace()) * np.eye(len(matrix)))
         limits = self.low - here, self.high - here
         return np.clip(lsq_linear(root.T, np.linalg.solve(root, downhill), limits, method="bvls").x, *limits)
 
-    def _choose(self, gram: Floats, here: Floats) -> None:
+    def _choose(self, gram: Floats, point: Floats) -> None:
         """First the plain fit, in which all rules share each coefficient; then how far they may stray from it."""
-        kinds: dict[object, int] = {}
-        shared = [kinds.setdefault((c.basis, c.unit), len(kinds)) for c in self.coordinates]
-        tied = np.eye(len(kinds))[shared]
-        self.prior = self.zero
-        matrix, moments, squares = self._about_prior(gram, here)
-        plain = tied.T @ matrix @ tied, tied.T @ moments
-        self.prior = self.prior + tied @ ridges.solve(
-            plain[0], ridges.by_evidence(*plain, squares, self.rows), plain[1]
-        )
-        spare = max(self.rows - len(kinds), self.rows // 2, 1)
-        self.ridge, self.settled = ridges.by_evidence(*self._about_prior(gram, here), spare), True
+        here, tied = point[self.columns], np.eye(self.kinds.max() + 1)[self.kinds]
+        self.prior, self.settled, rows = self.zero, True, self.rows
+        if len(tied.T) < len(tied):
+            matrix, moments, squares = self._about_prior(gram, here)
+            matrix, moments = tied.T @ matrix @ tied, tied.T @ moments
+            self.prior = self.zero + tied @ ridges.solve(
+                matrix, ridges.by_evidence(matrix, moments, squares, rows), moments
+            )
+            rows = max(rows - len(matrix), rows // 2, 1)
+        self.ridge = ridges.by_evidence(*self._about_prior(gram, here), rows)
 
     def _about_prior(self, gram: Floats, here: Floats) -> tuple[Floats, Floats, float]:
         """A'A, A'y and y'y, where y is what the prior leaves unexplained."""
         to_prior = np.append(self.prior - here, 1.0)
         products = gram @ to_prior
         return gram[:-1, :-1], -products[:-1], max(0.0, float(to_prior @ products))
+
+
+class ScoreFit(Fit):
+    """A classifier's scores. The same step is then Newton's for logistic regression, and is repeated."""
+
+    def step(self, point: Floats) -> Floats:
+        self.gram(point)
+        return self._descend(point, super().step)[self.columns] - point[self.columns]
+
+    def _descend(self, point: Floats, newton: Callable[[Floats], Floats]) -> Floats:
+        def cost(at: Floats) -> float:
+            return self.objective.loss(at) + self.ridge * float(np.sum((at[self.columns] - self.prior) ** 2))
+
+        now = cost(point)
+        for _ in range(NEWTON_STEPS):
+            move = np.zeros(len(point))
+            move[self.columns] = newton(point)
+            trials = ((trial, cost(trial)) for trial in (point + move / 2**halvings for halvings in range(12)))
+            point, lower = next((trial for trial in trials if trial[1] < now), (point, now))
+            if now - (now := lower) < 1e-4:
+                break
+        return point
+
+    def _choose(self, gram: Floats, point: Floats) -> None:
+        """The same two levels. With no closed form for the evidence, each ridge comes from MacKay's iteration."""
+        self.prior, self.settled, point = self.zero, True, point.copy()
+        tied = np.eye(self.kinds.max() + 1)[self.kinds]
+        if len(tied.T) < len(tied):
+            self.prior = self._tune_ridge(tied / np.sqrt(tied.sum(axis=0)), point)
+        self._tune_ridge(np.eye(len(tied)), point)
+
+    def _tune_ridge(self, basis: Floats, point: Floats) -> Floats:
+        """Fit the numbers within the span of an orthonormal basis around the prior."""
+        point[self.columns], self.ridge, curvature = self.prior, 1.0 / np.count_nonzero(basis[:, 0]), basis.T @ basis
+
+        def newton(at: Floats) -> Floats:
+            gram = self.jacobian.gram(at)
+            curvature[:] = basis.T @ gram[:-1, :-1] @ basis
+            downhill = self.ridge * (self.prior - at[self.columns]) - gram[-1, :-1]
+            return basis @ ridges.solve(curvature, self.ridge, basis.T @ downhill)
+
+        for _ in range(4):
+            point = self._descend(point, newton)
+            scales, size = np.linalg.eigvalsh(curvature), float(np.sum((point[self.columns] - self.prior) ** 2))
+            self.ridge = (float(np.sum(scales / (scales + self.ridge))) + 0.5) / (size + 0.5)
+        return point[self.columns]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats, evaluate_columns
+from fuzzydsl.data.features import channel_table
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.expressions import Call, Constant, Expression, Name, Number, evaluate, map_leaves, names_in
 from fuzzydsl.ir.model import Model
@@ -30,6 +31,8 @@ class Coordinate:
     is_premise: bool
     low: float = -inf
     high: float = inf
+    kind: object = None  # shared by those that play one part in different terms or rules
+    is_positive: bool = False  # by its family's requirement
     # For a number in which an output is linear:
     output: int | None = None
     basis: Expression | None = None  # what it multiplies
@@ -57,15 +60,15 @@ class Condition(NamedTuple):
 class Coordinates:
     model: Model
     rows: Rows
-    targets: Floats  # as the rules model them
     all: list[Coordinate] = field(default_factory=list)
     orders: list[Order] = field(default_factory=list)
     conditions: list[Condition] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.numbering = Numbering(self.model)
-        spreads = [*deviations(self.rows.inputs), *deviations(self.targets)]
-        self.spreads = dict(zip(self.model.variables, map(float, spreads), strict=True))
+        spreads = [*deviations(self.rows.inputs), *deviations(channel_table(self.model, self.rows))]
+        owners = [*self.model.inputs, *(output for output, _ in self.model.channels)]
+        self.spreads = {v.name: 1.0 if v.categories else float(s) for v, s in zip(owners, spreads, strict=True)}
         self.moments: dict[Expression, tuple[float, float]] = {_ONE: (0.0, 1.0)}
         for variable in self.model.variables.values():
             for term in variable.terms:
@@ -74,7 +77,8 @@ class Coordinates:
         for index, rule in enumerate(self.model.rules):
             for part in rule.conclusions:
                 if isinstance(part, Equation):
-                    self._equation(part, outputs.index(part.variable), self.numbering.equations[index, part.variable])
+                    positions = self.numbering.equations[index, part.variable, part.category]
+                    self._equation(part, outputs.index(part.variable), positions)
             for position in self.numbering.weights.get(index, ()):
                 self._add(position, 1.0, is_premise=True)
 
@@ -96,6 +100,8 @@ class Coordinates:
             for name, power in zip(family.parameters, dimensions(family), strict=True)
             if (coordinate := self._add(places[name], self.spreads[variable.name] ** power, is_premise))
         }
+        for name, coordinate in free.items():
+            coordinate.kind = variable.name, family.name, name
         values = dict(zip(family.parameters, term.values, strict=True))
         pairs = []
         for requirement in family.requirements:
@@ -140,6 +146,7 @@ class Coordinates:
                 coordinate.unit = self._unit_by_trial(equation.expression, place, coordinate.value, spread)
                 continue
             coordinate.output, coordinate.basis = output, bases[position]
+            coordinate.kind = output, equation.category, coordinate.basis
             linear.append(coordinate)
         constant = next((c for c in linear if c.basis == _ONE and (c.low, c.high) == (-inf, inf)), None)
         if first := constant or next((c for c in linear if c.basis == _ONE), None):
@@ -199,6 +206,7 @@ def _limit(lower: Coordinate | float, upper: Coordinate | float, strict: bool) -
         return None if lower is upper else Order(lower, upper, min(MARGIN * upper.unit, upper.value - lower.value))
     if isinstance(upper, Coordinate) and not isinstance(lower, Coordinate):
         upper.low = max(upper.low, min(upper.value, lower + strict * MARGIN * upper.unit))
+        upper.is_positive |= strict and lower == 0
     elif isinstance(lower, Coordinate) and not isinstance(upper, Coordinate):
         lower.high = min(lower.high, max(lower.value, upper - strict * MARGIN * lower.unit))
     return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,11 +12,10 @@ from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Floats, Indices
 from fuzzydsl.compiler.graph import Array
 from fuzzydsl.compiler.lowering import lower
-from fuzzydsl.data.rows import Rows
-from fuzzydsl.errors import DataError
+from fuzzydsl.data.features import channel_table
 from fuzzydsl.ir.model import Model
 from fuzzydsl.training.coordinates import Coordinates
-from fuzzydsl.training.scores import deviations, gap_costs
+from fuzzydsl.training.scores import deviations, gap_costs, headline
 from fuzzydsl.training.space import Space
 from fuzzydsl.training.stage import Context
 
@@ -25,44 +25,32 @@ if TYPE_CHECKING:
 CHUNK_ROWS = 4096  # sums run over fixed chunks, so the number of threads changes no bit
 CHUNK_CELLS = 2**17  # of a Jacobian, which then stays in the processor's cache
 CHUNK_WORK = 2**23  # members times rows times numbers: about a millisecond
-
-
-def modelled(rows: Rows) -> Floats:
-    """The targets as the rules model them."""
-    targets = rows.targets
-    for place, output in enumerate(rows.dataset.model.outputs):
-        if output.transform == "log":
-            column = targets[:, place]
-            if column[row := int(np.argmin(column))] <= 0:
-                message = f"`{output.name}` is {column[row]:g}, which has no logarithm"
-                raise DataError(f"{rows.place(row)}: error: {message}\n = remove `transform = log`, or this row")
-            targets = targets.copy()
-            targets[:, place] = np.log(column)
-    return targets
+CLASS_GAP_COST = 10.0  # kernels know a probability by the minus sign that this is given
 
 
 class Objective:
-    """The loss is the sum of squared errors, in standardised units unless the spec says `scale = none`."""
+    """The loss sums squared errors, standardised unless the spec says `scale = none`, and twice any log losses."""
 
     def __init__(self, model: Model, context: Context, tune: str = "all") -> None:
         from fuzzydsl.compiler.kernels.kernel import parameters
 
-        self.context, self.program = context, lower(model, training=True)
-        self.inputs, self.targets = context.rows.inputs, modelled(context.rows)
-        self.space = Space(
-            Coordinates(model, context.rows, self.targets), parameters(self.program)[1], tune, context.scaled
-        )
-        self.spreads = deviations(self.targets) if context.scaled else np.ones(len(model.outputs))
-        self.weights, self.gap_costs = self.spreads**-2, gap_costs(self.targets)
+        self.model, self.context, self.program = model, context, lower(model, training=True)
+        self.inputs, self.targets = context.rows.inputs, channel_table(model, context.rows)
+        self.space = Space(Coordinates(model, context.rows), parameters(self.program)[1], tune, context.scaled)
+        self.owners = np.array([model.outputs.index(output) for output, _ in model.channels])  # of each channel
+        self.is_probability = np.array([label is not None for _, label in model.channels])
+        self.spreads = np.where(self.is_probability | (not context.scaled), 1.0, deviations(self.targets))
+        self.weights = self.spreads**-2
+        self.gap_costs = np.where(self.is_probability, -CLASS_GAP_COST, gap_costs(self.targets))
 
     def kernel(self, kind: str, varied: list[Array]) -> Kernel:
         from fuzzydsl.compiler.kernels.kernel import Kernel
 
-        return Kernel(kind, self.program, tuple(varied))
+        return Kernel(kind, self.program, tuple(varied), bool(self.is_probability.any()))
 
     @cached_property
     def check_targets(self) -> Floats:
-        return modelled(self.context.check)
+        return channel_table(self.model, self.context.check)
 
     @cached_property
     def _gradient_kernel(self) -> Kernel:
@@ -73,8 +61,8 @@ class Objective:
         sums = self._sums(point, self.inputs[batch], self.targets[batch], backward=True)
         return float(sums[-1]), self.space.gradient(sums)
 
-    def loss(self, point: Floats) -> float:
-        return float(self._sums(point, self.inputs, self.targets, backward=False)[-1])
+    def loss(self, point: Floats, weights: Floats | None = None) -> float:
+        return float(self._sums(point, self.inputs, self.targets, backward=False, weights=weights)[-1])
 
     def check_loss(self, point: Floats) -> float:
         return float(self._sums(point, self.context.check.inputs, self.check_targets, backward=False)[-1])
@@ -104,17 +92,18 @@ class Objective:
         list(parallel.spread(chunk, range(0, len(points), size)))
         return losses[:, 0]
 
-    def rmse(self, loss: float, rows: int) -> float:
-        """In the output's own units, if there is only one."""
-        outputs = len(self.spreads)
-        return (loss / rows / outputs) ** 0.5 * (float(self.spreads[0]) if outputs == 1 else 1.0)
+    def headline(self, loss: float, rows: int) -> float:
+        return headline(self.model, loss / rows / len(self.model.outputs), float(self.spreads[0]))
 
-    def _sums(self, point: Floats, inputs: Floats, targets: Floats, backward: bool) -> Floats:
+    def _sums(
+        self, point: Floats, inputs: Floats, targets: Floats, backward: bool, weights: Floats | None = None
+    ) -> Floats:
         kernel, numbers = self._gradient_kernel, self.space.numbers(point)
+        weights = self.weights if weights is None else weights
 
         def chunk(start: int) -> Floats:
             sums, rows = np.zeros(len(numbers) + 1), slice(start, start + CHUNK_ROWS)
-            kernel(numbers, inputs[rows], targets[rows], self.weights, self.gap_costs, backward, sums)
+            kernel(numbers, inputs[rows], targets[rows], weights, self.gap_costs, backward, sums)
             return sums
 
         return parallel.total(chunk, range(0, len(inputs), CHUNK_ROWS))
@@ -124,7 +113,8 @@ class Jacobian:
     """One output's derivatives in some of the coordinates. It is never held whole: only its Gram matrix is."""
 
     def __init__(self, objective: Objective, output: int, columns: Indices) -> None:
-        self.objective, self.output, self.size = objective, output, len(columns)
+        self.objective, self.size = objective, len(columns)
+        self.channels = np.flatnonzero(objective.owners == output).tolist()
         self.directions = objective.space.directions(columns)
         tables = objective.program.parameter_tables
         ends = np.cumsum([len(objective.program.tables[table].values) for table in tables])
@@ -137,13 +127,15 @@ class Jacobian:
         objective = self.objective
         numbers = objective.space.numbers(point)
 
-        def chunk(start: int) -> Floats:
-            rows = slice(start, start + self.chunk_rows)
-            inputs = objective.inputs[rows]
+        def chunk(job: tuple[int, int]) -> Floats:
+            start, channel = job
+            inputs, targets = (
+                table[start : start + self.chunk_rows] for table in (objective.inputs, objective.targets)
+            )
             block = np.empty((self.size + 1, len(inputs)))
-            self.kernel(numbers, inputs, objective.targets[rows], self.output, *self.directions, block.T)
+            self.kernel(numbers, inputs, targets, objective.gap_costs, channel, *self.directions, block.T)
             return block @ block.T
 
-        gram = parallel.total(chunk, range(0, len(objective.inputs), self.chunk_rows))
-        gram *= objective.weights[self.output]
+        gram = parallel.total(chunk, list(product(range(0, len(objective.inputs), self.chunk_rows), self.channels)))
+        gram *= objective.weights[self.channels[0]]
         return gram

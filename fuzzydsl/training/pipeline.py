@@ -176,6 +176,6 @@ class Pipeline:
 
 def _equation_sizes(model: Model) -> list[int]:
     sizes: dict[str, int] = {}
-    for (_, output), positions in Numbering(model).equations.items():
+    for (_, output, _), positions in Numbering(model).equations.items():
         sizes[output] = sizes.get(output, 0) + len(positions)
     return list(sizes.values())

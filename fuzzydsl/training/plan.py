@@ -8,6 +8,7 @@ from typing import Any
 
 from fuzzydsl.ir.options import choice, option, options_of
 from fuzzydsl.syntax.diagnostics import Span
+from fuzzydsl.training.registry import stage_class
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Step:
 
     @property
     def title(self) -> str:
-        return f"{self.verb} {self.method}"
+        return self.verb if self.verb == self.method else f"{self.verb} {self.method}"
 
     def build(self) -> Any:
         stage = self.stage(**dict(self.options))
@@ -128,7 +129,7 @@ def starts_afresh(steps: Steps) -> bool:
     for item in steps:
         match item:
             case Step() | OneOf() if (verb := next(all_steps((item,))).verb) != "filter":
-                return verb == "partition"
+                return verb in ("partition", "auto")
             case Search(_, body) if any(step.verb != "filter" for step in all_steps(body)):
                 return starts_afresh(body)
             case Candidates(branches):
@@ -170,6 +171,10 @@ def for_refit(steps: Steps, chosen: tuple[str, ...]) -> Steps:
     kept: list[Any] = []
     for item in steps:
         match item:
+            case Step("auto"):
+                kept.append(
+                    replace(item, verb="optimise", method="lm", stage=stage_class("optimise", "lm"), options=())
+                )
             case Step() | OneOf() if next(all_steps((item,))).verb != "partition":
                 kept.append(item)
             case Search(method, body):

@@ -26,7 +26,9 @@ def read_plan(model: Model) -> Plan | None:
     errors = scope.report.errors
     steps = _Reader(scope).block(statement)
     verbs = [step.verb for step in all_steps(steps)]
-    if errors == scope.report.errors and not (model.blocks or "partition" in verbs or scope.report.doubtful):
+    if errors == scope.report.errors and not (
+        model.blocks or {"partition", "auto"} & set(verbs) or scope.report.doubtful
+    ):
         scope.report.error(statement.head, "there are no rules to train", "write some, or add a `partition` stage")
     return Plan(steps, **options)
 
@@ -52,8 +54,10 @@ class _Reader:
         verb, options = first.text.replace("optimize", "optimise"), head.child("options")
         if verb == "candidates" and not (names or options):
             return self.candidates(line)
-        if line.body is not None and verb in ("filter", "partition", "optimise", "keep"):
+        if line.body is not None and verb in ("filter", "partition", "optimise", "keep", "auto"):
             self.report.fail(head, f"`{verb}` takes no block", "options go in ( )")
+        if verb == "auto" and not names:
+            return self.step(verb, first, options, head)
         if verb == "keep" and [name.text for name in names] == ["best"] and not options:
             return KeepBest()
         if verb in ("keep", "candidates"):
@@ -62,7 +66,7 @@ class _Reader:
             )
         if verb not in registry.VERBS:
             owner = next((known for known in registry.VERBS if verb in registry.methods(known)), None)
-            hint = suggestion(verb, [*registry.VERBS, "candidates", "keep"], "stages")
+            hint = suggestion(verb, [*registry.VERBS, "auto", "candidates", "keep"], "stages")
             self.report.fail(first, f"there is no stage `{verb}`", f"write `{owner} {verb}`" if owner else hint)
         if not names:
             self.report.fail(head, f"`{verb}` needs a method", suggestion("", registry.methods(verb), "methods"))
@@ -103,7 +107,7 @@ class _Reader:
         return self.step(verb, *node.children, node) if node.kind == "call" else self.step(verb, node, None, node)  # type: ignore[call-arg]
 
     def step(self, verb: str, method: Node, options: Node | None, at: Node) -> Step:
-        if method.text not in registry.methods(verb):
+        if verb != "auto" and method.text not in registry.methods(verb):
             self.report.fail(
                 method,
                 f"`{verb}` has no method `{method.text}`",

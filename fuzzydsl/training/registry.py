@@ -14,5 +14,5 @@ def methods(verb: str) -> list[str]:
 
 
 def stage_class(verb: str, method: str) -> type[Any]:
-    module = import_module(f"{__package__}.{verb}.{method}")
+    module = import_module(f"{__package__}.{verb}" if verb == method else f"{__package__}.{verb}.{method}")
     return getattr(module, method.title().replace("_", ""))

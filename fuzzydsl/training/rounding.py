@@ -10,7 +10,6 @@ from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.numbers import with_values
 from fuzzydsl.training.coordinates import Coordinates
-from fuzzydsl.training.objective import modelled
 from fuzzydsl.training.scores import deviations
 
 # Of the output's deviation. The promise is 1e-7 everywhere in the ranges, and probes may miss the worst point.
@@ -21,9 +20,10 @@ SLACKS = [10.0**power for power in np.arange(-6.5, -14, -0.5)]  # in standardise
 
 def rounded(model: Model, rows: Rows) -> Model:
     """Numbers that are still as the user typed them stay."""
-    coordinates = Coordinates(model, rows, modelled(rows))
+    coordinates = Coordinates(model, rows)
     probes, numbering = _probes(model, rows), coordinates.numbering
-    exact, allowed = Predictor(model).compiled(probes)[0], ALLOWED_MOVE * deviations(rows.targets)
+    exact = Predictor(model).compiled(probes)[0]
+    allowed = ALLOWED_MOVE * np.append(deviations(rows.targets), np.ones(exact.shape[1] - len(model.outputs)))
     for slack in SLACKS:
         values = list(numbering.values)
         for c in coordinates.all:
@@ -58,4 +58,8 @@ def _probes(model: Model, rows: Rows) -> Floats:
     low, high = np.array(spans).T
     inside = rng.random((3 * PROBES, len(spans)))
     shares = np.concatenate([inside, inside[:PROBES].round(), np.clip(2 * inside[PROBES : 2 * PROBES] - 0.5, 0, 1)])
-    return np.concatenate([rows.inputs[:: -(-len(rows) // PROBES)], low + shares * (high - low)])
+    points = low + shares * (high - low)
+    for place, variable in enumerate(model.inputs):
+        if variable.categories:
+            points[:, place] = rng.choice(list(variable.categories.values), len(points))
+    return np.concatenate([rows.inputs[:: -(-len(rows) // PROBES)], points])

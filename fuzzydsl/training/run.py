@@ -13,7 +13,7 @@ from fuzzydsl.data.rows import Dataset, Rows, open_table
 from fuzzydsl.data.split import Split, split
 from fuzzydsl.files import located, shown
 from fuzzydsl.ir.model import FORMAT, Data, Model, Trained
-from fuzzydsl.training.assessment import Assessment, assess, complete
+from fuzzydsl.training.assessment import Assessment, assess, complete, require_rows
 from fuzzydsl.training.fitting import Recipe
 from fuzzydsl.training.pipeline import Candidate
 from fuzzydsl.training.rounding import rounded
@@ -41,7 +41,7 @@ def data_statement(spec: Model, data: Any) -> Data:
         fix = "the path is relative to the spec; --data replaces it"
         raise spec.origin.error("data ", f"there is no file {shown(stated.path)}", fix)
     is_file = isinstance(data, str | os.PathLike) and data != "-"
-    return replace(stated, path=located(data)) if is_file else stated
+    return stated if data is None else replace(stated, path=located(data) if is_file else None)
 
 
 def read_rows(spec: Model, data: Any) -> Rows:
@@ -58,7 +58,12 @@ def divide(rows: Rows, test: float | Path, check: float | Path, seed: np.random.
     shares = [0.0 if isinstance(part, Path) else part for part in (test, check)]
     parts = split(rows, shares[0], shares[1], np.random.default_rng(seed))
     files = {name: part for name, part in {"test": test, "check": check}.items() if isinstance(part, Path)}
-    return parts._replace(**{name: read_rows(rows.dataset.model, path) for name, path in files.items()})
+    others = {name: read_rows(rows.dataset.model, path) for name, path in files.items()}
+    digests = [part.dataset.table.sha256 for part in (rows, *others.values())]
+    if len(set(digests)) < len(digests):
+        message = "the training, check and test rows must not come from the same table"
+        raise rows.dataset.model.origin.error("data ", message, "give a share, such as `test = 20%`")
+    return parts._replace(**others)
 
 
 def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, progress: Progress | None) -> Outcome:
@@ -66,6 +71,7 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, pr
     seed = (earlier.seed or 0) if seed is None else seed
     split_seed, fit_seed = np.random.SeedSequence(seed).spawn(2)
     everything, notes = read_rows(recipe.spec, data), list[str]()
+    require_rows(everything, 2)
     test = 0.0 if final else DEFAULT_SHARE if stated.test is None else stated.test
     divided = divide(everything, test, 0.0 if final and not recipe.chooses else check_share(recipe), split_seed)
     if final and isinstance(stated.test, Path):
@@ -80,6 +86,8 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, pr
         cause = "the data or its split has changed" if earlier.split_id else "it held no rows back for testing"
         notes.append(f"no test score: this model's earlier training may have seen the test rows, since {cause}")
         split_id, parts["test"] = "", parts["test"][:0]
+    if recipe.inherits and len(parts["check"]) and not (split_id and (earlier.check_rmse or earlier.check_accuracy)):
+        notes.append("the check scores may flatter: this model's earlier training may have fitted those rows")
     predictor = Predictor(model)
     assessed = {name: assess(predictor, part, winner.rows, f"{name} row") for name, part in parts.items() if len(part)}
     record = Trained(
@@ -87,22 +95,25 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, pr
         format=FORMAT,
         seed=seed,
         rows=counts["train"],
-        **{f"{name}_rmse": _rmses(assessment) for name, assessment in assessed.items()},  # type: ignore[arg-type]
-        learned_ranges=tuple(recipe.learned_ranges),
-        learned_terms=recipe.learned_terms(model),
+        **_figures(assessed),
+        **recipe.learned.after(recipe.spec, model).recorded(model),
         chosen=earlier.chosen if refit else winner.path,
         spec=spec.origin.path,
         data_sha256=everything.dataset.table.sha256 or _digest(everything),
         split_id=split_id,
     )
-    model = replace(model, data=None if stated == Data() and not spec.data else stated, trained=record)
+    model = replace(model, data=None if stated == Data() and not any(stated.comments) else stated, trained=record)
     return Outcome(model, winner, assessed, counts, notes + [note for part in assessed.values() for note in part.notes])
 
 
-def _rmses(assessment: Assessment) -> tuple[float | None, ...]:
-    return tuple(
-        None if (rmse := part["rmse"]) is None else float(f"{rmse:.7g}") for part in assessment.scores.values()
-    )
+def _figures(assessed: dict[str, Assessment]) -> dict[str, Any]:
+    return {
+        f"{part}_{key}": tuple(
+            found[key] and float(f"{found[key]:.7g}") for found in assessment.scores.values() if key in found
+        )
+        for part, assessment in assessed.items()
+        for key in ("rmse", "accuracy")
+    }
 
 
 def _digest(*parts: Rows) -> str:

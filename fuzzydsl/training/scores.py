@@ -1,15 +1,20 @@
-"""How well predictions match, and the plain fit that a model has to beat."""
+"""How well predictions match. A prediction is a row of a model's program: its outputs, then any probabilities."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.data.rows import Rows
+from fuzzydsl.ir.categories import Categories
 from fuzzydsl.ir.model import Model
+from fuzzydsl.ir.variables import Output
 
 Measures = dict[str, float | None]  # None where a measure is undefined
 Scores = dict[str, Measures]  # by output
 MEASURES = ("rmse", "mae", "max_error", "mean_relative_error", "max_relative_error", "r", "r2", "aad")
+LEAST_PROBABILITY = 1e-15
 
 
 def measures(predicted: Floats, actual: Floats) -> Measures:
@@ -23,23 +28,37 @@ def measures(predicted: Floats, actual: Floats) -> Measures:
         relative = error / abs(actual)
         a, b = (values - values.mean() if np.ptp(values) else 0 * values for values in (predicted, actual))
         r = np.clip(np.sum(a * b) / np.sqrt(np.sum(a * a) * np.sum(b * b)), -1, 1)
-        r2 = 1 - np.sum(error**2) / np.sum(b * b)
-        values = [
-            np.sqrt(np.mean(error**2)),
-            error.mean(),
-            error.max(),
-            relative.mean(),
-            relative.max(),
-            r,
-            r2,
-            relative.mean(),
-        ]
+        sizes = np.sqrt(np.mean(error**2)), error.mean(), error.max(), relative.mean(), relative.max()
+        values = [*sizes, r, 1 - np.sum(error**2) / np.sum(b * b), relative.mean()]
     return {name: float(value) if np.isfinite(value) else None for name, value in zip(MEASURES, values, strict=True)}
 
 
+def by_output(model: Model, predicted: Floats) -> Iterator[tuple[Output, Floats, Floats]]:
+    """Each output with its values, and its probabilities, of which a numeric one has none."""
+    start = len(model.outputs)
+    for place, output in enumerate(model.outputs):
+        stop = start + len(output.categories.labels if output.categories else ())
+        yield output, predicted[:, place], predicted[:, start:stop]
+        start = stop
+
+
+def log_losses(probabilities: Floats, actual: Floats, categories: Categories) -> Floats:
+    likelihoods = np.sum(probabilities * (actual[:, None] == list(categories.values)), axis=1)
+    return -np.log(np.maximum(likelihoods, LEAST_PROBABILITY))
+
+
 def scores(predicted: Floats, rows: Rows) -> Scores:
-    outputs = rows.dataset.model.outputs
-    return {output.name: measures(predicted[:, at], rows.targets[:, at]) for at, output in enumerate(outputs)}
+    found: Scores = {}
+    for output, values, probabilities in by_output(rows.dataset.model, predicted):
+        actual, known = rows.columns[output.name], np.isfinite(values)
+        if not output.categories:
+            found[output.name] = measures(values, actual)
+        else:
+            parts = {"accuracy": values == actual, "log_loss": log_losses(probabilities, actual, output.categories)}
+            found[output.name] = {
+                name: float(part[known].mean()) if known.any() else None for name, part in parts.items()
+            }
+    return found
 
 
 def deviations(table: Floats) -> Floats:
@@ -52,17 +71,27 @@ def gap_costs(targets: Floats) -> Floats:
     return np.maximum(np.ptp(targets, axis=0), deviations(targets)) ** 2
 
 
+def row_losses(predicted: Floats, rows: Rows, reference: Rows) -> Floats:
+    """For each row and output: the squared error in deviations of the reference rows, or twice the log loss."""
+    units, gaps, losses = deviations(reference.targets), gap_costs(reference.targets), []
+    for place, (output, values, probabilities) in enumerate(by_output(rows.dataset.model, predicted)):
+        if output.categories:
+            losses.append(2 * log_losses(np.nan_to_num(probabilities), rows.targets[:, place], output.categories))
+            continue
+        with np.errstate(over="ignore"):
+            squares = (values - rows.targets[:, place]) ** 2
+        losses.append(np.where(np.isfinite(squares), squares, gaps[place]) / units[place] ** 2)
+    return np.array(losses).T
+
+
+def headline(model: Model, mean_loss: float, unit: float) -> float:
+    """The figure by which models are compared: one output's RMSE or log loss, or an RMSE in deviations for several."""
+    if len(model.outputs) > 1:
+        return float(mean_loss**0.5)
+    return float(mean_loss / 2 if model.outputs[0].categories else mean_loss**0.5 * unit)
+
+
 def errors(model: Model, reference: Rows, *parts: Rows) -> list[float]:
-    """What models are compared by: RMSE, in deviations of the reference rows if there are several outputs."""
-    predictor, units = Predictor(model), deviations(reference.targets) if len(model.outputs) > 1 else 1.0
-    with np.errstate(over="ignore"):
-        squares = [(predictor.compiled(rows.inputs)[0] - rows.targets) ** 2 for rows in parts]
-    charged = [np.where(np.isfinite(part), part, gap_costs(reference.targets)) for part in squares]
-    return [float(np.sqrt(np.mean(part / units**2))) for part in charged]
-
-
-def linear_fit(fitted: Rows, inputs: Floats) -> Floats:
-    """Ordinary least squares on the fitted rows, evaluated at `inputs`."""
-    centre, scale, level = fitted.inputs.mean(axis=0), deviations(fitted.inputs), fitted.targets.mean(axis=0)
-    slopes = np.linalg.lstsq((fitted.inputs - centre) / scale, fitted.targets - level, rcond=1e-10)[0]
-    return level + (inputs - centre) / scale @ slopes
+    predictor, unit = Predictor(model), float(deviations(reference.targets)[0])
+    losses = [row_losses(predictor.compiled(rows.inputs)[0], rows, reference) for rows in parts]
+    return [headline(model, float(part.mean()), unit) for part in losses]

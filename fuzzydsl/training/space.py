@@ -26,6 +26,7 @@ class Space:
             for c in coordinates.all
             if c.is_premise in kinds and c.positions[0] in slots_of and c.unit and c.low < c.high
         ]
+        chosen.sort(key=lambda c: -1 if c.output is None else c.output)  # so that normal equations fall into blocks
         self.size = len(chosen)
         self.units = np.array([c.unit if scaled else 1.0 for c in chosen])
         self.low = np.array([c.low - c.value for c in chosen]) / self.units

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from fuzzydsl.errors import FuzzyError, suggestion
 from fuzzydsl.ir.options import options_of, read_value
 from fuzzydsl.ir.scope import Scope
-from fuzzydsl.syntax.diagnostics import Reporter, Source
+from fuzzydsl.syntax.diagnostics import Reporter, Source, SpecError
 from fuzzydsl.syntax.parser import parse
 from fuzzydsl.training.plan import Step, Steps, all_steps, map_steps
 
@@ -37,7 +37,12 @@ class Sweep(NamedTuple):
             with report.recovering():
                 value = read_value(known[self.option], node, scope.reporting_to(report))
                 found.append((self, text[node.start : node.end], known[self.option].field, value))
-        report.finish()
+        try:
+            report.finish()
+        except SpecError as error:
+            first = error.diagnostics[0]
+            shown = text[first.span.start : first.span.end]
+            raise FuzzyError(f"error: cannot sweep `{self.name}` over `{shown}`\n = {first.message}") from None
         if not found:
             raise FuzzyError(f"error: the sweep of `{self.name}` has no values\n = for example: {self.name}=10,20,40")
         return found

@@ -10,13 +10,12 @@ import numpy as np
 
 from fuzzydsl import parallel
 from fuzzydsl.compiler.predictor import Predictor
-from fuzzydsl.data.ranges import clamped
 from fuzzydsl.data.rows import Dataset, Rows, open_table
 from fuzzydsl.data.split import folds, is_ordered
 from fuzzydsl.data.table import Table
-from fuzzydsl.errors import DataError, FuzzyError, suggestion
+from fuzzydsl.errors import FuzzyError, suggestion
 from fuzzydsl.ir.model import Data, Model
-from fuzzydsl.training.assessment import assess, complete
+from fuzzydsl.training.assessment import assess, complete, require_rows
 from fuzzydsl.training.baselines import BASELINES, baseline_fit, require_scikit_learn
 from fuzzydsl.training.blas import single_threaded_blas
 from fuzzydsl.training.fitting import Recipe
@@ -30,11 +29,12 @@ from fuzzydsl.training.sweep import Sweep, swept
 class Fold(NamedTuple):
     repeat: int
     fold: int
-    rows: int
     rules: int
+    rows: int
     scores: Scores
     baselines: dict[str, Scores]
     notes: list[str]
+    unanswered: int
 
 
 class Evaluation(NamedTuple):
@@ -45,6 +45,7 @@ class Evaluation(NamedTuple):
     baselines: dict[str, Scores]
     folds: list[Fold]
     notes: list[str]
+    data: str
 
 
 class Scheme(NamedTuple):
@@ -107,10 +108,7 @@ def _evaluate(
 ) -> Iterator[Evaluation]:
     notes: list[str] = []
     complete(rows, "row", notes)
-    if scorable.sum() < scheme.folds + 1:
-        raise DataError(
-            f"{rows.dataset.table.title}: error: too few complete rows for {scheme.folds} folds: {scorable.sum()}"
-        )
+    require_rows(rows, 3)
     jobs = []
     for repeat, seed in enumerate(np.random.SeedSequence(scheme.seed).spawn(scheme.repeats), 1):
         parts = folds(rows[scorable], scheme.folds, np.random.default_rng(seed))
@@ -138,6 +136,7 @@ def _evaluate(
             baselines,
             results,
             notes + gaps,
+            rows.dataset.table.title,
         )
 
 
@@ -146,15 +145,12 @@ def _fold(recipe: Recipe, repeat: int, number: int, fitted: Rows, scored: Rows, 
     share = check_share(recipe)
     train, check, _ = divide(fitted, 0.0, share, split_seed)
     winner = recipe.fit(train, check.complete()[0] if isinstance(share, Path) else check, fit_seed)
-    _, found, baselines, notes = assess(Predictor(winner.model), scored, fitted)
-    return Fold(repeat, number, len(scored), len(winner.model.rules), found, baselines, notes)
+    return Fold(repeat, number, len(winner.model.rules), *assess(Predictor(winner.model), scored, fitted))
 
 
 def _rivals(fitted: Rows, scored: Rows, seed: np.random.SeedSequence) -> dict[str, Scores]:
     number = int(seed.generate_state(1)[0])
-    return {
-        name: scores(baseline_fit(name, clamped(fitted), clamped(scored).inputs, number), scored) for name in BASELINES
-    }
+    return {name: scores(baseline_fit(name, fitted, scored, number), scored) for name in BASELINES}
 
 
 def _means(folds: list[Scores]) -> Scores:

@@ -31,7 +31,7 @@ class Source(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def kernel_source(kind: str, code: Code, varied: tuple[Array, ...] = ()) -> Source:
+def kernel_source(kind: str, code: Code, varied: tuple[Array, ...], classifies: bool) -> Source:
     """The kernel of a template, with derivatives in the `varied` tables."""
     results, backward, adjoints = [OUTPUTS.name], Code((), ()), list[str]()
     given = [INPUTS, OUTPUTS, _LANE_TABLE]
@@ -54,7 +54,11 @@ def kernel_source(kind: str, code: Code, varied: tuple[Array, ...] = ()) -> Sour
     printed = map(Printer(VECTOR, typed=True).statements, parts)
     blocks = dict(zip(("prepare", "row", "prepare_backward", "row_backward"), printed, strict=True))
     clear = [f"{name} = lanes(0.0)" for name in adjoints]
-    text = _templates().get_template(f"{kind}.py.jinja").render(blocks, bindings=bindings, clear=clear)
+    text = (
+        _templates()
+        .get_template(f"{kind}.py.jinja")
+        .render(blocks, bindings=bindings, clear=clear, classifies=classifies)
+    )
     return Source(text, sizes, arrays, vectors)
 
 
@@ -103,8 +107,8 @@ def parameters(program: Program) -> tuple[Floats, Indices]:
 class Kernel:
     """A compiled kernel with one program's tables. It may be called from several threads at once."""
 
-    def __init__(self, kind: str, program: Program, varied: tuple[Array, ...] = ()) -> None:
-        source = kernel_source(kind, program.code, varied)
+    def __init__(self, kind: str, program: Program, varied: tuple[Array, ...] = (), classifies: bool = False) -> None:
+        source = kernel_source(kind, program.code, varied, classifies)
         self.function = _function(source.text)
         for sources in _recorders:
             sources[source.text] = None

@@ -1,8 +1,10 @@
 """Model to Program: inference, written once for every back end and target."""
 
+from itertools import count
 from math import inf, nan
 
-from fuzzydsl.compiler.graph import Node, apply, maximum, minimum, real, where
+from fuzzydsl.compiler.graph import Array, Node, apply, maximum, minimum, real, where
+from fuzzydsl.compiler.lowering.classes import Scores, Votes, likeliest
 from fuzzydsl.compiler.lowering.hoist import hoisted
 from fuzzydsl.compiler.lowering.inputs import read_inputs
 from fuzzydsl.compiler.lowering.mamdani import Mamdani
@@ -15,29 +17,40 @@ from fuzzydsl.ir.variables import Output
 
 
 def lower(model: Model, training: bool = False) -> Program:
-    """The model's program.
+    """The model's program. It gives the outputs, and after them the classifiers' probabilities.
 
-    For `training` its outputs are what the rules give, before `transform` and `clamp`, and it stays right
-    when the model's numbers change: it takes no short cut that depends on where the output terms lie now.
+    For `training` it gives the model's channels as the rules make them, before `transform` and `clamp`, and it stays
+    right when the numbers change: it takes no short cut that depends on where the output terms lie now.
     """
     numbering = Numbering(model)
-    build = Builder(numbering.values, sizes={"INPUTS": len(model.inputs), "OUTPUTS": len(model.outputs)})
+    build = Builder(numbering.values, sizes={"INPUTS": len(model.inputs)})
     held, values = read_inputs(model.inputs, build)
     premises = Premises(model, numbering)
-    defuzzifiers = [
-        Sugeno(output, premises, values) if model.has_equations(output) else Mamdani(output, premises, training)
-        for output in model.outputs
-    ]
+    defuzzifiers = [_defuzzifier(output, premises, values, training) for output in model.outputs]
     degrees = premises.circuit.write(build, held)
     build.set(UNFIRED, 0)
-    for index, (output, defuzzifier) in enumerate(zip(model.outputs, defuzzifiers, strict=True)):
-        value, fired = defuzzifier.write(build, degrees)
-        value = where(fired, value if training else _finished(output, value, build), _default(output, training, build))
-        build.assign(
-            Write(OUTPUTS[index], where(MISSING > 0, nan, value)),
-            Write(UNFIRED, where(fired | (MISSING > 0), UNFIRED, 1)),
-        )
+    places, after_outputs = count(), count(len(model.outputs))
+    for output, defuzzifier in zip(model.outputs, defuzzifiers, strict=True):
+        channels, fired = defuzzifier.write(build, degrees)
+        if training:
+            results = {next(places): channel for channel in channels}
+        elif output.categories:
+            results = {next(places): likeliest(channels, output.categories)} | {
+                next(after_outputs): p for p in channels
+            }
+        else:
+            results = {next(places): _finished(output, channels[0], build)}
+        default = _default(output, training, build)
+        writes = [Write(OUTPUTS[at], where(MISSING > 0, nan, where(fired, v, default))) for at, v in results.items()]
+        build.assign(*writes, Write(UNFIRED, where(fired | (MISSING > 0), UNFIRED, 1)))
+    build.sizes["OUTPUTS"] = next(places if training else after_outputs)
     return hoisted(build.finish())
+
+
+def _defuzzifier(output: Output, premises: Premises, readings: Array, training: bool) -> Sugeno | Mamdani | Votes:
+    if premises.model.has_equations(output):
+        return (Scores if output.categories else Sugeno)(output, premises, readings)
+    return Votes(output, premises) if output.categories else Mamdani(output, premises, training)
 
 
 def _finished(output: Output, value: Node, build: Builder) -> Node:

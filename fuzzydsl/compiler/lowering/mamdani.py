@@ -31,14 +31,14 @@ class Mamdani:
         else:
             self.integral = Quadrature(sets, self.span, aggregation, output.defuzzify, training)
 
-    def write(self, build: Builder, degrees: Array) -> tuple[Node, Node]:
+    def write(self, build: Builder, degrees: Array) -> tuple[list[Node], Node]:
         """The output's value, and whether any rule fired."""
         middle = build.constants(
             "MIDDLE", [sum(self.span) / 2], "of the output's range, about which moments are taken"
         )[0]
         area, moment = build.variable("area", 0), build.variable("moment", 0)
         self.integral.write(build, degrees, area, moment)
-        return middle + moment / area, area > 0
+        return [middle + moment / area], area > 0
 
 
 def _implied_sets(output: Output, premises: Premises, aggregation: Formula) -> list[ImpliedSet]:

@@ -42,7 +42,7 @@ class Premises:
         self.terms = {
             (variable.name, term.name): membership(term.family, term.height is not None)
             for variable in model.inputs
-            for term in variable.terms
+            for term in variable.all_terms
         }
         self.clustered = self._is_clustered()
         self.tests: dict[tuple[Is, bool], Gate] = {}
@@ -65,14 +65,17 @@ class Premises:
             return self._gate(_WEIGHT, log, (gate,), Use((), self.numbering.weights[index], index))
         return gate
 
+    def join(self, norm: Formula, gates: list[Gate], log: bool) -> Gate:
+        template = combination(norm)
+        return reduce(lambda a, b: self._gate(template, log, (a, b)), gates)
+
     def _premise(self, premise: Premise, block: Block, log: bool) -> Gate:
         if isinstance(premise, Is):
             return self.tests.get((premise, log)) or self.tests.setdefault((premise, log), self._test(premise, log))
         parts = [self._premise(part, block, log) for part in premise.parts]
         if premise.word == "not":
             return self._gate(combination(self.model.origin.scope.hedges["not"]), log, (parts[0],))
-        norm = combination(block.and_ if premise.word == "and" else block.or_)
-        return reduce(lambda a, b: self._gate(norm, log, (a, b)), parts)
+        return self.join(block.and_ if premise.word == "and" else block.or_, parts, log)
 
     def _test(self, test: Is, log: bool) -> Gate:
         key = test.variable, test.term

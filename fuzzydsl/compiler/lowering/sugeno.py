@@ -2,62 +2,59 @@
 
 from itertools import count
 
-from fuzzydsl.compiler.graph import Array, Node, apply, maximum, ordered, where, whole
-from fuzzydsl.compiler.lowering.circuit import Gate
-from fuzzydsl.compiler.lowering.logarithms import LOWEST
+from fuzzydsl.compiler.graph import Array, Node, ordered, real, where
 from fuzzydsl.compiler.lowering.premises import Premises
+from fuzzydsl.compiler.lowering.strengths import write_strengths
 from fuzzydsl.compiler.lowering.templates import Template, Use, fill, number, reading
-from fuzzydsl.compiler.program import Builder, Write
+from fuzzydsl.compiler.program import Builder
 from fuzzydsl.compiler.translate import translate
 from fuzzydsl.ir.expressions import Call, Expression, Name, Number, walk
 from fuzzydsl.ir.rules import Equation
 from fuzzydsl.ir.variables import Output
 
-_ALWAYS_FINITE = {"+", "-", "*", "neg", "abs", "min", "max", "real", "whole", "load", "variable"}
+_UNBOUNDED = {"/", "^", "exp", "log", "sqrt", "tan"}
+Groups = dict[Template, list[tuple[int, Use]]]  # each equation with the place of its rule's strength
 
 
 class Sugeno:
+    """A classifier has such an average for each category: its score, which is 0 in a rule that does not give it."""
+
     def __init__(self, output: Output, premises: Premises, readings: Array) -> None:
         self.readings = readings
         self.averages = not (output.defuzzify and output.defuzzify.method == "weighted_sum")
         firings = list(premises.firings(output))
         self.log = self.averages and premises.decays(firings)
-        self.groups: dict[Template, list[tuple[Gate, Use]]] = {}
+        rules = {firing.index_: firing for firing in firings}
+        self.gates = [premises.strength(firing, self.log) for firing in rules.values()]
+        places = {index: place for place, index in enumerate(rules)}
+        self.channels: dict[str | None, Groups] = {label: {} for o, label in premises.model.channels if o is output}
         templates: dict[object, Template] = {}
-        for firing in firings:
-            assert isinstance(firing.conclusion, Equation)
-            expression = firing.conclusion.expression
-            shape, names = _shape(expression)
-            template = templates.get(shape) or templates.setdefault(shape, _template(expression, names))
-            numbers = premises.numbering.equations[firing.index_, output.name]
-            use = Use([premises.inputs[name] for name in names], numbers, firing.index_)
-            self.groups.setdefault(template, []).append((premises.strength(firing, self.log), use))
+        for index, _, _, equation in firings:
+            assert isinstance(equation, Equation)
+            shape, names = _shape(equation.expression)
+            template = templates.get(shape) or templates.setdefault(shape, _template(equation.expression, names))
+            numbers = premises.numbering.equations[index, output.name, equation.category]
+            use = Use([premises.inputs[name] for name in names], numbers, index)
+            self.channels[equation.category].setdefault(template, []).append((places[index], use))
 
-    def write(self, build: Builder, degrees: Array) -> tuple[Node, Node]:
-        """The output's value, and whether any rule fired."""
-        places = [gate.place for group in self.groups.values() for gate, _ in group]
-        rules, size = build.indices("RULE_DEGREES", places, "each rule's strength"), build.size("RULES", len(places))
-        strengths, total = build.array("strength", size), build.variable("total", 0)
-        if self.log:
-            top = build.variable("top", LOWEST)
-            with build.loop(
-                size, "Degrees are logarithms. Scale the strongest rule to 1, so that it cannot underflow."
-            ) as k:
-                build.set(top, maximum(top, apply("detach", degrees[rules[k]])))
-        with build.loop(size, "Sum the rules' strengths.") as k:
-            strength = apply("decay", degrees[rules[k]] - top) if self.log else degrees[rules[k]]
-            build.assign(Write(strengths[k], strength), Write(total, strength, adds=True))
-        weighted, first = build.variable("weighted", 0), 0
-        for template, group in self.groups.items():
-            start = build.size("EQUATIONS_START", first) if first else whole(0)
+    def write(self, build: Builder, degrees: Array) -> tuple[list[Node], Node]:
+        """The value of each of the output's channels, and whether any rule fired."""
+        strengths, total = write_strengths(self.gates, self.log, build, degrees)
+        sums = [self._weighted(groups, strengths, build) if groups else real(0) for groups in self.channels.values()]
+        return [value / total if self.averages else value for value in sums], total > 0
+
+    def _weighted(self, groups: Groups, strengths: Array, build: Builder) -> Node:
+        weighted = build.variable("weighted", 0)
+        for template, group in groups.items():
+            places = [place for place, _ in group]
             with build.loop(build.size("EQUATIONS_COUNT", len(group)), "Weigh each rule's equation.") as k:
-                strength = strengths[start + k]
+                in_order = len(places) == len(self.gates)
+                strength = strengths[k if in_order else build.indices("EQUATION_RULES", places, "each one's rule")[k]]
                 share = strength * fill(template, [use for _, use in group], k, self.readings, build)
                 # An equation such as log(x) may have no value where its rule does not fire.
-                safe = all(node.op in _ALWAYS_FINITE for node in ordered([template.formula]))
-                build.add((weighted, share if safe else where(strength > 0, share, 0)))
-            first += len(group)
-        return weighted / total if self.averages else weighted, total > 0
+                guarded = any(node.op in _UNBOUNDED for node in ordered([template.formula]))
+                build.add((weighted, where(strength > 0, share, 0) if guarded else share))
+        return weighted
 
 
 def _shape(expression: Expression) -> tuple[object, list[str]]:

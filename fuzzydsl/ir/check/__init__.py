@@ -1,5 +1,6 @@
 """A tree to a Model. Every fault is reported, and checking goes on with what is left."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -8,10 +9,11 @@ from fuzzydsl.files import located
 from fuzzydsl.ir.check.formulas import declare_formulas
 from fuzzydsl.ir.check.rules import RuleChecker
 from fuzzydsl.ir.check.variables import check_variables
+from fuzzydsl.ir.expressions import lags_in, names_in
 from fuzzydsl.ir.model import FORMAT, Data, Model, Origin, Trained, Verbatim
 from fuzzydsl.ir.options import read_options
 from fuzzydsl.ir.scope import Scope
-from fuzzydsl.ir.variables import Input, Output
+from fuzzydsl.ir.variables import Input, Output, Variable
 from fuzzydsl.syntax.diagnostics import Reporter, Source, Span
 from fuzzydsl.syntax.parser import parse
 from fuzzydsl.syntax.tree import Comments, Statement
@@ -60,6 +62,8 @@ def check(report: Reporter, path: Path | None = None) -> Model:
         if not of_kind(kind) and not report.doubtful:
             report.error(Span(0, 1), f"a spec needs at least one `{kind}`", f"declare one: {kind} name in [0, 10]")
     places |= {f"{s.head.kind} ": Span(s.head.start, s.head.end) for s in of_kind("data", "rules", "train")}
+    stated = data and _data(data, scope, folder)
+    _warn_of_leaks(variables.values(), stated, places, report)
     comments = title.comments if title else Comments()
     return Model(
         name=title.head.children[0].text if title else path.stem.removesuffix(".trained") if path else "model",
@@ -67,12 +71,26 @@ def check(report: Reporter, path: Path | None = None) -> Model:
         outputs=tuple(variable for variable in variables.values() if isinstance(variable, Output)),
         blocks=blocks,
         formulas=tuple(map(verbatim, of_kind("family", "hedge", "norm"))),
-        data=data and _data(data, scope, folder),
+        data=stated,
         train=train and verbatim(train),
         trained=record,
         origin=Origin(report.source, scope, path and located(path), places),
         comments=comments._replace(above=opening + comments.above, below=closing),
     )
+
+
+def _warn_of_leaks(
+    variables: Collection[Variable], data: Data | None, places: dict[str, Span], report: Reporter
+) -> None:
+    targets = {name for variable in variables if isinstance(variable, Output) for name in names_in(variable.source)}
+    for variable in variables:
+        for column, steps in lags_in(variable.source) if isinstance(variable, Input) else ():
+            if column in targets and not steps:
+                message = f"`{variable.name}` reads `{column}`, which is what the model predicts"
+                report.warning(places[variable.name], message, f"an earlier value is `lag({column}, 1)`")
+            elif column in targets and data and data.split == "random" and not data.group:
+                message = f"with a random split, test rows reach training through `lag({column}, ...)`"
+                report.warning(places["data "], message, "remove `split = random`")
 
 
 def _data(statement: Statement, scope: Scope, folder: Path) -> Data:

@@ -10,7 +10,7 @@ from fuzzydsl.ir.expressions import numbers_in
 from fuzzydsl.ir.formulas import Formula
 from fuzzydsl.ir.model import MAX_RULES
 from fuzzydsl.ir.options import read_options
-from fuzzydsl.ir.reader import ExpressionReader, check_bounds, read_number
+from fuzzydsl.ir.reader import ExpressionReader, check_bounds, read_category, read_number
 from fuzzydsl.ir.rules import Block, Conclusion, Connective, Equation, Is, Premise, Rule, Table, default_norms
 from fuzzydsl.ir.scope import Scope
 from fuzzydsl.ir.variables import EQUATION_METHODS, Input, Output, Variable
@@ -23,8 +23,10 @@ class RuleChecker:
         self.scope, self.report, self.places = scope, scope.report, places
         self.inputs = {name: variable for name, variable in variables.items() if isinstance(variable, Input)}
         self.outputs = {name: variable for name, variable in variables.items() if isinstance(variable, Output)}
-        self.terms = {name: dict.fromkeys(term.name for term in variable.terms) for name, variable in variables.items()}
-        self.reader = ExpressionReader(self.report, self.inputs, "inputs", trainable=True)
+        self.terms = {
+            name: dict.fromkeys(term.name for term in variable.all_terms) for name, variable in variables.items()
+        }
+        self.reader = ExpressionReader(self.report, self.inputs, "inputs", trainable=True, categories=scope.categories)
         self.kinds: dict[str, type[Conclusion]] = {}  # of each output's conclusions
         self.count = 0
 
@@ -70,7 +72,7 @@ class RuleChecker:
             premise = self.premise(test)
         for node in results.children:
             conclusions.append(self.conclusion(node))
-            if conclusions[-1].variable in [earlier.variable for earlier in conclusions[:-1]]:
+            if _subject(conclusions[-1]) in map(_subject, conclusions[:-1]):
                 self.report.fail(node, f"this rule concludes `{conclusions[-1].variable}` twice", "make it two rules")
         weight = read_number(weights[0], self.report) if weights else None
         if weight and not all(0 <= value <= 1 for value in (weight.value, *(weight.bounds or ()))):
@@ -96,6 +98,8 @@ class RuleChecker:
 
     def test(self, node: Node, variable: str) -> Is:
         _, *hedges, term = node.children
+        if hedges and variable in self.outputs and variable in self.scope.categories:
+            self.report.fail(hedges[0], "a class takes no hedge", "to weaken the rule, end it with `with 0.5`")
         return Is(variable, self.term(variable, term), tuple(map(self.scope.hedge, hedges)))
 
     def input(self, node: Node) -> str:
@@ -111,6 +115,8 @@ class RuleChecker:
         return self.scope.find(node, self.outputs, "output", "outputs").name
 
     def term(self, variable: str, node: Node) -> str:
+        if node.kind == "number" and variable in self.scope.categories:
+            return read_category(node, variable, self.scope.categories[variable], self.report)
         if node.text not in (terms := self.terms[variable]):
             if variable in self.report.doubtful:
                 raise Abandoned
@@ -119,16 +125,27 @@ class RuleChecker:
 
     def conclusion(self, node: Node) -> Conclusion:
         output = self.output(node.children[0])
-        if node.kind == "score":
-            self.report.fail(node, "classifiers are not supported", f"write `{output} = ...`")
+        categories, category = self.scope.categories.get(output), None
         if node.kind == "is":
             return self.of_one_kind(self.test(node, output), node)
-        if (name := node.children[1].text) in self.terms[output] and name not in self.inputs:
+        if node.kind == "score" and categories:
+            category = read_category(node.children[1], output, categories, self.report)
+        elif output in self.report.doubtful:
+            raise Abandoned
+        elif categories:
+            first = categories.spell(categories.labels[0])
+            fix = f"name a class, `{output} is {first}`, or give one a score, `{output}.{first} = ...`"
+            self.report.fail(node, f"`{output}` holds categories, not numbers", fix)
+        elif node.kind == "score":
+            self.report.fail(
+                node, f"`{output}` has no categories to score", f"declare them: output {output} in {{a, b}}"
+            )
+        if (name := node.children[-1].text) in self.terms[output] and name not in self.inputs:
             self.report.fail(node, f"`{name}` is a term, and `=` begins an equation", f"write `{output} is {name}`")
-        expression = self.reader.read(node.children[1])
+        expression = self.reader.read(node.children[-1])
         for number in numbers_in(expression):
             check_bounds(number, node, self.report)
-        return self.of_one_kind(Equation(output, expression), node)
+        return self.of_one_kind(Equation(output, expression, category), node)
 
     def of_one_kind(self, conclusion: Conclusion, at: Located) -> Conclusion:
         if self.kinds.setdefault(conclusion.variable, type(conclusion)) is not type(conclusion):
@@ -174,7 +191,7 @@ class RuleChecker:
 
     def cell(self, output: str, node: Node) -> Conclusion:
         self.counted_in(node)
-        if node.kind == "name":
+        if node.kind == "name" or output in self.scope.categories:
             return self.of_one_kind(Is(output, self.term(output, node)), node)
         return self.of_one_kind(Equation(output, read_number(node, self.report)), node)
 
@@ -185,7 +202,7 @@ class RuleChecker:
             self.report.fail(at, message + ("equations" if equations else "terms"), "remove the `defuzzify` option")
         if equations and output.aggregate and output.aggregate.name != "sum":
             self.report.fail(at, "equations are aggregated by `sum`", "remove the `aggregate` option")
-        if equations:
+        if equations or output.categories:
             return
         if not (output.range and all(map(isfinite, output.range))) and name not in self.report.doubtful:
             self.report.fail(
@@ -199,6 +216,10 @@ class RuleChecker:
 
 
 _TABLE = "for example: table push (rows = error, columns = change) { _ N P; N down -; P - up }"
+
+
+def _subject(conclusion: Conclusion) -> tuple[str, str | None]:
+    return conclusion.variable, conclusion.category if isinstance(conclusion, Equation) else None
 
 
 def _cells(row: Node) -> list[Node]:

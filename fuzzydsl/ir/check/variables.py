@@ -5,6 +5,7 @@ from dataclasses import replace
 from math import isfinite
 
 from fuzzydsl.errors import counted
+from fuzzydsl.ir.categories import MAX_CATEGORIES, Categories
 from fuzzydsl.ir.expressions import Call, Constant, Expression, Name, Number, names_in
 from fuzzydsl.ir.formulas import Family
 from fuzzydsl.ir.model import MAX_INPUTS
@@ -39,6 +40,7 @@ def check_variables(statements: Iterable[Statement], scope: Scope) -> tuple[dict
                         Span(node.start, node.end),
                     )
                     template = _without_comments(template)
+    scope.categories.update({name: variable.categories for name, variable in variables.items() if variable.categories})
     return variables, places
 
 
@@ -55,7 +57,13 @@ def _template(statement: Statement, scope: Scope) -> Variable:
     options = read_options(kind, f"an {head.kind}", head.child("options"), scope)
     with report.recovering(*names):
         if categories := head.child("categories"):
-            report.fail(categories, "categorical variables are not supported", "code the categories as numbers")
+            options["categories"] = _categories(categories, report)
+            if unsuited := [
+                name for name in ("outside", "defuzzify", "default", "clamp", "transform") if name in options
+            ]:
+                report.fail(head, f"`{unsuited[0]}` does not apply to categories", "remove the option")
+            if statement.body and kind is Output:
+                report.fail(head, "a classifier's terms are its categories", "remove the block")
         if domain := head.child("domain"):
             options["range"] = read_interval(domain.children[0], report)
             if options.get("transform") == "log" and options["range"][0] < 0:
@@ -64,11 +72,23 @@ def _template(statement: Statement, scope: Scope) -> Variable:
     for line in statement.body or ():
         name = unfixed(line.head).children[0]
         with report.recovering(name.text):
-            if name.text in terms:
+            if name.text in terms or name.text in (options["categories"].labels if "categories" in options else ()):
                 report.fail(name, f"the term `{name.text}` is declared twice", "rename one")
-            terms[name.text] = term = _term(line, scope)
+            terms[name.text] = term = _term(line, scope, options.get("categories"))
             _check_degrees(term, options.get("range"), line.head, report)
     return kind("", terms=tuple(terms.values()), comments=statement.comments, **options)
+
+
+def _categories(node: Node, report: Reporter) -> Categories:
+    numeric = all(child.kind != "name" for child in node.children)
+    texts = [child.text or f"-{child.children[0].text}" for child in node.children]
+    labels = [spell_float(float(text)) if numeric and "%" not in text else text.strip() for text in texts]
+    for place, child in enumerate(node.children):
+        if labels[place] in labels[:place] or not labels[place] or (numeric and labels[place][-1] in "%f"):
+            report.fail(child, f"`{texts[place]}` cannot be a category here", "each is a distinct name or plain number")
+    if not 2 <= len(labels) <= MAX_CATEGORIES:
+        report.fail(node, f"a variable has from 2 to {MAX_CATEGORIES} categories, not {len(labels)}")
+    return Categories(tuple(labels), numeric)
 
 
 def _names(node: Node, template: Variable, report: Reporter) -> Iterator[tuple[str, Expression | None]]:
@@ -85,7 +105,7 @@ def _names(node: Node, template: Variable, report: Reporter) -> Iterator[tuple[s
         yield f"{column.text}_lag{lag}", Call("lag", (Name(column.text), Constant(float(lag))))
 
 
-def _term(line: Statement, scope: Scope) -> Term:
+def _term(line: Statement, scope: Scope, categories: Categories | None) -> Term:
     name, value = unfixed(line.head).children
     report, height = scope.report, None
     call = unfixed(value)
@@ -95,10 +115,16 @@ def _term(line: Statement, scope: Scope) -> Term:
             report.fail(value, "a term's height must be above 0 and at most 1", "lower it, or leave it out")
     fixed = "fixed" in (line.head.kind, value.kind, call.kind)
     if (call := unfixed(call)).kind != "call":
-        report.fail(value, "a term is a family with its numbers", f"for example: {name.text} = triangle(0, 5, 10)")
+        report.fail(
+            value,
+            "a term is a family with its numbers",
+            f"for example: {name.text} = triangle(0, 5, 10); equations go in the rules",
+        )
     if (written := call.children[0].text) in _MATLAB and written not in scope.families:
         report.fail(call.children[0], f"there is no family `{written}`", _usage(scope.families[_MATLAB[written]]))
-    family = scope.family(call.children[0])
+    if categories and written != "grades" and not categories.numeric:
+        report.fail(call.children[0], "a term of categories gives each a degree", _usage(categories.grades))
+    family = categories.grades if categories and written == "grades" else scope.family(call.children[0])
     term = Term(name.text, family, _arguments(family, call, report), height, fixed, line.comments)
     if unmet := family.unmet(term.values):
         values = dict(zip(family.parameters, term.values, strict=True))

@@ -22,10 +22,25 @@ class Problem(NamedTuple):
     members: Callable[[int], Floats]  # a first population of this size
     rng: np.random.Generator
 
+    def inside(self, points: Floats) -> Floats:
+        return np.clip(points, self.low, self.high, out=points)
+
     def luck(self, *shape: int) -> Luck:
         """Uniform 16-bit numbers. That is fine enough for a blend, and four come from each draw."""
         count = int(np.prod(shape))
         return self.rng.bit_generator.random_raw(-(-count // 4)).view(np.uint16)[:count].reshape(shape)
+
+
+class Leader:
+    """The best point so far and its cost. The point is the same object until one is better."""
+
+    def __init__(self) -> None:
+        self.best: tuple[Floats, float] | None = None
+
+    def after(self, members: Floats, costs: Floats) -> tuple[Floats, float]:
+        if not self.best or costs.min() < self.best[1]:
+            self.best = members[costs.argmin()].copy(), float(costs.min())
+        return self.best
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,10 +53,10 @@ class Evolution(ABC):
 
     @abstractmethod
     def evolve(self, problem: Problem, members: Floats) -> Iterator[tuple[Floats, float]]:
-        """The best point so far and its cost, after each generation. It is the same object until one is better."""
+        """The leader after each generation."""
 
     def minimise(self, problem: Problem) -> Iterator[tuple[Floats, float]]:
         if (cells := self.population * len(problem.low)) > MAX_CELLS:
             message = f"the population would hold {cells:,} numbers, and the limit is {MAX_CELLS:,}"
             raise Refusal(message, "use a smaller population, or fewer rules")
-        return self.evolve(problem, problem.members(self.population))
+        return self.evolve(problem, problem.members(self.population or 1))

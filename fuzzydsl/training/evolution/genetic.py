@@ -9,7 +9,7 @@ import numpy as np
 from fuzzydsl.compiler.arrays import Floats, Indices
 from fuzzydsl.compiler.jit import jit
 from fuzzydsl.ir.options import option, real, whole
-from fuzzydsl.training.evolution import Evolution, Luck, Problem
+from fuzzydsl.training.evolution import Evolution, Leader, Luck, Problem
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +31,7 @@ class Genetic(Evolution):
         pairs, mutants = int(self.crossover * size / 2 + 0.5), int(self.mutation * size + 0.5)
         changes, young = ceil(self.mutation_rate * genes), np.empty((2 * pairs + mutants, genes))
         costs = problem.cost(members)
-        worst, best, least = _worst(costs, 1e-300), members[costs.argmin()].copy(), costs.min()
+        worst, leader = _worst(costs, 1e-300), Leader()
         for _ in range(self.generations):
             wheel = np.cumsum(np.exp(-self.pressure * np.minimum(costs / worst, 1)))
             draws = rng.random(len(young))
@@ -56,9 +56,7 @@ class Genetic(Evolution):
             entering, leaving = ranking[:size][ranking[:size] >= size] - size, ranking[size:][ranking[size:] < size]
             members[leaving], costs[leaving] = young[entering], fresh[entering]
             worst = _worst(costs, worst)
-            if costs.min() < least:
-                best, least = members[costs.argmin()].copy(), costs.min()
-            yield best, float(least)
+            yield leader.after(members, costs)
 
 
 def _worst(costs: Floats, so_far: float) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.compiler.jit import jit
 from fuzzydsl.ir.options import option, real, whole
-from fuzzydsl.training.evolution import Evolution, Luck, Problem
+from fuzzydsl.training.evolution import Evolution, Leader, Luck, Problem
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +27,8 @@ class Swarm(Evolution):
     def evolve(self, problem: Problem, members: Floats) -> Iterator[tuple[Floats, float]]:
         costs = problem.cost(members)
         velocities, memories = np.zeros_like(members), members.copy()
-        best, least = members[costs.argmin()].copy(), costs.min()
+        leader = Leader()
+        best, _ = leader.after(memories, costs)
         for iteration in range(self.iterations):
             inertia = self.inertia * self.damping**iteration
             pulls = inertia * (inertia > 1e-30), self.personal, self.global_  # subnormal numbers are slow
@@ -37,9 +38,8 @@ class Swarm(Evolution):
             fresh = problem.cost(members)
             better = np.flatnonzero(fresh < costs)
             memories[better], costs[better] = members[better], fresh[better]
-            if costs.min() < least:
-                best, least = memories[costs.argmin()].copy(), costs.min()
-            yield best, float(least)
+            best, least = leader.after(memories, costs)
+            yield best, least
 
 
 @jit("f8[:, ::1], f8[:, ::1], f8[:, ::1], f8[::1], u2[:, :, ::1], f8, f8, f8, f8[::1], f8[::1]")

@@ -3,13 +3,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Flags, Floats
+from fuzzydsl.data.features import channel_table, feature_table
 from fuzzydsl.ir.options import option, real
 from fuzzydsl.training.clustering import Scaling
 from fuzzydsl.training.clustering.c_means import CMeans, Sharing
 from fuzzydsl.training.filter import Filter
-from fuzzydsl.training.objective import modelled
 from fuzzydsl.training.ridge import solve
-from fuzzydsl.training.stage import Context
+from fuzzydsl.training.stage import Context, Refusal
 
 FITTED_ROWS = 5_000
 ROWS_PER_NUMBER = 8
@@ -24,7 +24,11 @@ class Outliers(Filter):
 
     def keeps(self, context: Context) -> Flags:
         rng, rows = context.rng(), context.rows
-        inputs = Scaling.standard(rows.inputs).apply(rows.inputs)
+        model = rows.dataset.model
+        if not (numeric := [place for place, (_, label) in enumerate(model.channels) if label is None]):
+            raise Refusal("a class has no residual to judge a row by", "use `filter where(...)`")
+        tables = feature_table(model, rows.inputs), channel_table(model, rows)[:, numeric]
+        inputs, targets = (Scaling.standard(table).apply(table) for table in tables)
         sample = np.sort(rng.permutation(len(rows))[:FITTED_ROWS])
         method, most = CMeans(inputs[sample], Sharing.ROBUST), len(sample) / ROWS_PER_NUMBER / (inputs.shape[1] + 1)
         layouts = [
@@ -33,7 +37,7 @@ class Outliers(Filter):
             if count <= max(1, most)
         ]
         kept = np.ones(len(rows), bool)
-        for target in Scaling.standard(modelled(rows)).apply(modelled(rows)).T:
+        for target in targets.T:
             fits = [
                 (*_robust_fit(_design(inputs[sample], centres), inputs[sample], target[sample]), centres)
                 for centres in layouts

@@ -4,9 +4,9 @@ from math import prod, sqrt
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Flags
+from fuzzydsl.data.features import channel_table, feature_table
 from fuzzydsl.training.clustering.kohonen import Map
 from fuzzydsl.training.filter import Filter
-from fuzzydsl.training.objective import modelled
 from fuzzydsl.training.stage import Context
 
 
@@ -22,8 +22,8 @@ class Som(Map, Filter):
     """Maps the inputs and outputs, and keeps the rows of the nodes that hold more than chance explains."""
 
     def keeps(self, context: Context) -> Flags:
-        rows = context.rows
-        nodes = self.nodes_of(np.hstack([rows.inputs, modelled(rows)]), context.rng())
+        rows, model = context.rows, context.rows.dataset.model
+        nodes = self.nodes_of(np.hstack([feature_table(model, rows.inputs), channel_table(model, rows)]), context.rng())
         counts, limit = np.bincount(nodes, minlength=prod(self.grid)), chance_limits(prod(self.grid), len(rows))[1]
         passing = counts > limit * len(rows)
         held = (

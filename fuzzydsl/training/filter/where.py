@@ -9,7 +9,11 @@ from fuzzydsl.ir.spelling import spell
 from fuzzydsl.training.filter import Filter
 from fuzzydsl.training.stage import Context, Refusal
 
-_CONDITION = Kind("a condition", lambda node, scope: ExpressionReader(scope.report, None).condition(node), spell)
+_CONDITION = Kind(
+    "a condition",
+    lambda node, scope: ExpressionReader(scope.report, None, categories=scope.categories).condition(node),
+    spell,
+)
 
 
 @dataclass(frozen=True, kw_only=True)

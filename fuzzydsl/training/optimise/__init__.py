@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.options import choice, option
+from fuzzydsl.training.consequents import MAX_COLUMNS, solved
 from fuzzydsl.training.objective import Objective
 from fuzzydsl.training.scores import errors
 from fuzzydsl.training.stage import Context, Epoch, Refusal, Stage
@@ -20,6 +22,8 @@ Trials = Iterator[tuple[Floats, float]]
 
 @dataclass(frozen=True, kw_only=True)
 class Optimiser(Stage):
+    refines: ClassVar[bool] = False  # whether each trial is better than the last, whatever its training loss
+
     tune: str = option("all", choice("all", "premises", "consequents"), "which numbers may change")
 
     @property
@@ -39,16 +43,25 @@ class Optimiser(Stage):
         if not objective.space.size:
             context.notes.append("no number is free to change")
             return model, rows
+        if _has_placeholders(objective):
+            model = solved(objective)
+            objective = Objective(model, context, self.tune)
         best, least, last, judged = np.zeros(objective.space.size), inf, None, inf
         for done, (point, loss) in enumerate(self.trials(objective), 1):
             if point is not last:
-                last, judged = point, objective.check_loss(point) if len(check) else loss
+                last, judged = point, objective.check_loss(point) if len(check) else -done if self.refines else loss
             if judged < least:
                 best, least = point, judged
-            checked = objective.rmse(judged, len(check)) if len(check) else None
-            context.curve.append(Epoch(objective.rmse(loss, len(rows)), checked))
+            checked = objective.headline(judged, len(check)) if len(check) else None
+            context.curve.append(Epoch(objective.headline(loss, len(rows)), checked))
             context.advance(done, self.steps)
         tuned = objective.space.model_at(best)
         if len(check) and errors(model, rows, check) < errors(tuned, rows, check):
             return model, rows
         return tuned, rows
+
+
+def _has_placeholders(objective: Objective) -> bool:
+    """Equations that are all zeros only give their form. No small steps would get from there to the data."""
+    values = [c.value for c in objective.space.coordinates if c.output is not None]
+    return objective.context.scaled and 0 < len(values) <= MAX_COLUMNS and not any(values)

@@ -16,7 +16,7 @@ from fuzzydsl.training.objective import Objective
 from fuzzydsl.training.optimise import Optimiser, Trials
 from fuzzydsl.training.stage import Refusal
 
-MOST_HALVINGS = 30
+LEAST_MOVE = 1e-10
 
 
 class Visit(NamedTuple):
@@ -80,7 +80,7 @@ class Descent(Optimiser):
                 step.adapt(here.loss)
                 here = learner.visit(learner.settle(moved, epoch))
                 continue
-            for _ in range(MOST_HALVINGS):
+            while rate * slope > LEAST_MOVE:
                 moved = project(here.point - rate * here.gradient)
                 # A ridge can make settling raise the error, and the bare move is then tried as well.
                 tries = (moved,) if (settled := learner.settle(moved, epoch)) is moved else (settled, moved)

@@ -35,7 +35,9 @@ class PopulationOptimiser(Evolution, Optimiser):
 def _default_reach(objective: Objective) -> Floats:
     """A small box does for these methods what a ridge does for least squares. A bad start needs a larger one."""
     space, rows = objective.space, len(objective.inputs)
-    level = float(objective.weights @ deviations(objective.targets) ** 2)  # a row's loss, if the mean were predicted
+    level = float(
+        objective.weights @ np.where(objective.is_probability, 1, deviations(objective.targets) ** 2)
+    )  # a row's loss, if the mean were predicted
     misfit = np.sqrt(objective.losses(np.zeros((1, space.size)))[0] / rows / level)
     far = np.array([1.0 if c.is_premise or misfit < 1 else 2 * misfit for c in space.coordinates])
     return far * (1.0 if misfit > 1 else np.clip(rows / space.size, 0.15, 1))

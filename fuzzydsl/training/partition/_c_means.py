@@ -46,12 +46,15 @@ class CMeansPartitioner(Clusterer):
     tolerance: float = option(1e-6, real(0), "stop once no centre moves by this much")
     restarts: int = option(10, whole(1, 1000), "the run with the least objective is kept")
 
+    def refined(self, method: CMeans, start: Clusters) -> Clusters:
+        return start
+
     def clusters(self, model: Model, table: Floats, context: Context) -> tuple[Floats, Floats]:
         if self.rules[0] > len(table):
             raise Refusal(f"{counted(len(table), 'row')} cannot make {counted(self.rules[0], 'rule')}", "ask for fewer")
         counts = range(self.rules[0], min(self.rules[-1], len(table)) + 1)
         self.check_size(model, counts[-1])
-        table = table if self.sees_outputs else table[:, : len(model.inputs)]
+        table = table if self.sees_outputs else table[:, : -len(model.channels)]
         scaling = Scaling.standard(table)
         scaling = scaling if context.scaled else scaling._replace(unit=np.ones_like(scaling.unit))
         method = CMeans(scaling.apply(table), self.sharing)
@@ -59,7 +62,7 @@ class CMeansPartitioner(Clusterer):
         def best_of_restarts(count: int) -> Clusters:
             rng = context.child(count).rng()
             runs = [method.fit(method.seeds(count, rng), self.iterations, self.tolerance) for _ in range(self.restarts)]
-            return min(runs, key=lambda clusters: clusters.objective)
+            return self.refined(method, min(runs, key=lambda clusters: clusters.objective))
 
         found = []
         for clusters in parallel.spread(best_of_restarts, counts):

@@ -1,17 +1,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import cycle, product
 from math import isfinite, prod
 
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats
+from fuzzydsl.ir.expressions import Expression, Name
 from fuzzydsl.ir.formulas import Family
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.options import FAMILY, listed, option, whole
 from fuzzydsl.ir.rules import Is
-from fuzzydsl.ir.variables import Input, Term
-from fuzzydsl.training.partition import Partition, Partitioner, ordered_names, term_at
+from fuzzydsl.ir.variables import Term, Variable
+from fuzzydsl.training.partition import Partitioner
+from fuzzydsl.training.rule_bases import Partition, ordered_names, term_at
 from fuzzydsl.training.stage import Context, Refusal
 
 
@@ -22,30 +24,36 @@ class Grid(Partitioner):
     terms: tuple[int, ...] = option((2,), listed(whole(1, 1000)), "for every input, or one count for each")
     family: Family | None = option(None, FAMILY, "of the terms: `bell`")
 
+    def bases(self, model: Model) -> list[Expression]:
+        """A category is constant within its rules."""
+        return [basis for basis in super().bases(model) if isinstance(basis, Name)]
+
     def partition(self, model: Model, context: Context) -> Partition:
-        inputs, columns = model.inputs, context.rows.columns
+        terms = self.input_terms(model, context, "bell")
+        names = [[Is(v.name, term.name) for term in terms[v.name] or v.with_terms(()).all_terms] for v in model.inputs]
+        self.check_size(
+            model, prod(map(len, names)), "use fewer terms or inputs, or cluster: partition fcm(rules = 10)"
+        )
+        return Partition(terms, list(product(*names)))
+
+    def input_terms(self, model: Model, context: Context, usual_family: str) -> dict[str, Sequence[Term]]:
+        """A categorical input needs none: its categories serve."""
+        inputs, family = model.inputs, self.family or model.origin.scope.families[usual_family]
         if len(self.terms) not in (1, len(inputs)):
             raise Refusal(
                 f"`terms` lists {len(self.terms)} counts for {len(inputs)} inputs", "give one, or one for each"
             )
-        own = [variable.name for variable in context.rows.dataset.model.inputs if variable.terms]
-        asked = self.terms * (len(inputs) // len(self.terms))
-        counts = [
-            len(variable.terms) if variable.name in own else count if np.ptp(columns[variable.name]) else 1
-            for variable, count in zip(inputs, asked, strict=True)
-        ]
-        self.check_size(model, prod(counts), "use fewer terms or inputs, or cluster: partition fcm(rules = 10)")
-        family = self.family or model.origin.scope.families["bell"]
-        terms = {
-            variable.name: variable.terms
-            if variable.name in own
-            else even_terms(variable, columns[variable.name], count, family)
-            for variable, count in zip(inputs, counts, strict=True)
-        }
-        return Partition(terms, list(product(*([Is(name, term.name) for term in terms[name]] for name in terms))))
+        declared, terms = context.rows.dataset.model.variables, dict[str, Sequence[Term]]()
+        for variable, count in zip(inputs, cycle(self.terms)):
+            if declared[variable.name].terms or variable.categories:
+                terms[variable.name] = variable.terms if declared[variable.name].terms else ()
+            else:
+                column = context.rows.columns[variable.name]
+                terms[variable.name] = even_terms(variable, column, count if np.ptp(column) else 1, family)
+        return terms
 
 
-def even_terms(variable: Input, column: Floats, count: int, family: Family) -> Sequence[Term]:
+def even_terms(variable: Variable, column: Floats, count: int, family: Family) -> Sequence[Term]:
     """Across the column's values, crossing at 0.5; or across the whole range, if it would be left uncovered."""
     ends = [end for end in variable.range or () if isfinite(end)]
     terms: list[Term] = []

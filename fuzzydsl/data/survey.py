@@ -1,0 +1,190 @@
+"""A first look at a table: what each column holds, and the starter spec that follows from it."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzydsl.compiler.arrays import Floats
+from fuzzydsl.data.table import BLANKS, Table
+from fuzzydsl.errors import DataError, counted, suggestion
+from fuzzydsl.ir.categories import MAX_CATEGORIES, Categories
+from fuzzydsl.syntax.tree import RESERVED, spell_name, spell_string
+
+MOST_CATEGORIES = 20  # of an input; more would need more rows than most tables have
+_UNIT = re.compile(r"(.*\S)\s*(?:\(([^()]+)\)|\[([^\[\]]+)\])")
+_DATE = re.compile(
+    r"\d{4}-\d\d(-\d\d)?|\d{1,4}([-/.])\d\d?\2\d{1,4}|\d\d?:\d\d"
+    r"|(\d\d?[ -])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.?[ -]\d",
+    re.IGNORECASE,
+)
+_IDENTIFIER = re.compile(
+    r"(.*_)?(id|uuid|guid|index|idx|no|nr|num|number|serial|key|code)|id_.*|row|run|sample|record|obs|unnamed_0|column_1"
+)
+_TIME = re.compile(r"(.*_)?(date|datetime|timestamp|epoch)(_.*)?")
+
+
+class Column(NamedTuple):
+    heading: str
+    name: str
+    unit: str
+    categories: Categories | None = None
+    summary: str = ""
+    objection: str = ""  # why it makes no input
+
+    def declaration(self, keyword: str) -> str:
+        options = [f"from = {spell_name(self.heading)}"] * (self.name != self.heading)
+        options += [f"unit = {spell_string(self.unit)}"] * bool(self.unit)
+        domain = f" in {self.categories}" if self.categories else ""
+        return f"{keyword} {spell_name(self.name)}{domain}" + f" ({', '.join(options)})" * bool(options)
+
+
+def survey(table: Table, targets: Sequence[str] = ()) -> list[Column]:
+    columns, taken = [], {str(heading) for heading in table.names if _is_plain(str(heading))}
+    for place, heading in enumerate(map(str, table.names)):
+        name, unit = _name_and_unit(heading, place)
+        while name != heading and name in taken:
+            name += "_"
+        taken.add(name)
+        column = Column(heading, name, unit)
+        if not heading or "\n" in heading or table.names.count(heading) > 1:
+            columns.append(column._replace(heading=name, objection="it has no heading of its own on one line"))
+        else:
+            columns.append(_described(column, table, is_target=heading in targets))
+    return columns
+
+
+def _is_plain(heading: str) -> bool:
+    return heading.isidentifier() and heading not in RESERVED
+
+
+def _name_and_unit(heading: str, place: int) -> tuple[str, str]:
+    if _is_plain(heading):
+        return heading, ""
+    words, unit = (match[1], match[2] or match[3]) if (match := _UNIT.fullmatch(heading)) else (heading, "")
+    name = (
+        "_".join("".join(c if f"_{c}".isidentifier() else " " for c in words.lower()).split()) or f"column_{place + 1}"
+    )
+    return name if _is_plain(name) else f"x_{name}", unit.strip()
+
+
+def _described(column: Column, table: Table, is_target: bool) -> Column:
+    values = None
+    with suppress(DataError):
+        values = table.numbers(column.heading)
+    if values is None:
+        texts = [unicodedata.normalize("NFC", text.strip()) for text in table.texts(column.heading)]
+        column, known = (
+            _of_text(column, [text for text in texts if text not in BLANKS], is_target),
+            sum(t not in BLANKS for t in texts),
+        )
+    else:
+        column, known = _of_numbers(column, values[np.isfinite(values)], is_target), int(np.isfinite(values).sum())
+    if known < table.rows / 2 and not is_target:
+        return column._replace(
+            objection=f"only {known:,} of {table.rows:,} rows have a value" if known else "it is empty"
+        )
+    gaps = [f"missing in {counted(table.rows - known, 'row')}"] * (known < table.rows)
+    return column._replace(summary=", ".join(filter(None, [column.summary, *gaps])))
+
+
+def _of_numbers(column: Column, values: Floats, is_target: bool) -> Column:
+    distinct, name = np.unique(values), re.sub(r"(?<=[a-z])(?=[A-Z])", "_", column.name).lower()
+    if len(distinct) < 2:
+        return column._replace(objection="it is constant" if len(distinct) else "it is empty")
+    column = column._replace(summary=f"the table has {distinct[0]:.6g} to {distinct[-1]:.6g}")
+    if is_target:
+        return (
+            column._replace(categories=Categories(("0", "1"), True), summary="")
+            if distinct.tolist() == [0, 1]
+            else column
+        )
+    unique_and_whole = len(distinct) == len(values) and not np.any(values % 1)
+    counts_rows = unique_and_whole and len(values) > 4 and distinct[0] in (0, 1) and np.all(np.diff(values) == 1)
+    if _TIME.fullmatch(name) or (name == "time" and values[0] > 1e9):
+        return column._replace(objection="it holds dates or times")
+    if name == "id" or name.endswith("_id") or (unique_and_whole and _IDENTIFIER.fullmatch(name)):
+        return column._replace(objection="it looks like an identifier")
+    if counts_rows and not column.unit and len(column.name) > 1:
+        return column._replace(objection="it counts the rows, like an identifier")
+    return column
+
+
+def _of_text(column: Column, texts: list[str], is_target: bool) -> Column:
+    spellings: dict[str, str] = {}
+    for text in texts:
+        spellings.setdefault(text.casefold(), text)
+    numbers = sum(bool(re.fullmatch(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?", text)) for text in texts)
+    if len(spellings) < 2:
+        return column._replace(objection="it is constant")
+    if sum(bool(_DATE.match(text)) for text in texts[:100]) > 0.9 * len(texts[:100]):
+        return column._replace(objection="it holds dates or times")
+    if numbers > len(texts) / 2 and len(spellings) > 6:
+        odd = next(text for text in texts if not re.fullmatch(r"[-+]?\d*\.?\d+([eE][-+]?\d+)?", text))
+        return column._replace(objection=f"among its numbers is `{odd[:30]}`; correct such cells to use it")
+    if len(spellings) > 0.5 * len(texts):
+        return column._replace(objection="nearly every row differs, like an identifier or a remark")
+    if len(spellings) > (MAX_CATEGORIES if is_target else MOST_CATEGORIES) or any("\n" in text for text in spellings):
+        hint = f"if rows that share one are related, add `group = {spell_name(column.heading)}` to `data`"
+        return column._replace(objection=f"it has {len(spellings):,} categories; {hint}")
+    return column._replace(categories=Categories(tuple(sorted(spellings.values(), key=str.casefold)), False))
+
+
+def starter_spec(table: Table, targets: Sequence[str], path: str) -> str:
+    """A spec that trains as it stands. `path` leads from it to the table."""
+    headings = [_heading_of(target, table) for target in targets]
+    columns = survey(table, headings)
+    outputs = [column for column in columns if column.heading in headings]
+    for column in outputs:
+        if column.objection:
+            raise DataError(f"{table.title}: error: `{column.heading}` cannot be predicted: {column.objection}")
+    others = [column for column in columns if column not in outputs]
+    if not (inputs := [column for column in others if not column.objection]):
+        reasons = "".join(f"\n = `{column.heading}`: {column.objection}" for column in others)
+        raise DataError(f"{table.title}: error: no column can serve as an input{reasons}")
+    left_out = [
+        f"# {spell_name(column.heading)} is left out: {column.objection}." for column in others if column.objection
+    ]
+    in_time = any("dates" in column.objection for column in others)
+    sections = [
+        [f"# Predicts {', '.join(column.name for column in outputs)} from {counted(table.rows, 'row')}."],
+        [
+            "# Ranges come from the training rows. To state one, write `input name in [low, high]`.",
+            *_lines("input", inputs),
+        ],
+        [" ".join(line.split()) for line in left_out],
+        list(_lines("output", outputs)),
+        [
+            "# Test rows are only ever scored.",
+            *["# If the rows are a time series, add `split = ordered`, and perhaps inputs such as `lags(name, 1..3)`."]
+            * in_time,
+            f"data {spell_string(path)} (test = 20%)",
+        ],
+        ["# `auto` chooses the rules by cross-validation, and says what it chose.", "train { auto(max_rules = 16) }"],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
+
+
+def _heading_of(target: str, table: Table) -> str:
+    """A target may be given by its heading, or by the name that it will get."""
+    headings = [str(heading) for heading in table.names]
+    wanted = _name_and_unit(unicodedata.normalize("NFC", target), -2)[0].lower()
+    alike = [heading for place, heading in enumerate(headings) if _name_and_unit(heading, place)[0].lower() == wanted]
+    if target not in headings and len(alike) != 1:
+        raise DataError(
+            f"{table.title}: error: there is no column `{target}`\n = {suggestion(target, headings, 'headings')}"
+        )
+    return target if target in headings else alike[0]
+
+
+def _lines(keyword: str, columns: list[Column]) -> Iterator[str]:
+    width = min(60, max(len(column.declaration(keyword)) for column in columns))
+    for column in columns:
+        yield (
+            f"{column.declaration(keyword):{width}}  # {column.summary}"
+            if column.summary
+            else column.declaration(keyword)
+        )

@@ -1,0 +1,172 @@
+"""`auto`: the recipe for a table, when the user has none."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from fuzzydsl.compiler.arrays import Floats
+from fuzzydsl.data.features import features
+from fuzzydsl.data.rows import Rows
+from fuzzydsl.errors import counted
+from fuzzydsl.ir.model import Model
+from fuzzydsl.ir.options import option, whole
+from fuzzydsl.training.auto.networks import FIRST_LOOK, MOST_COLUMNS, Network, View
+from fuzzydsl.training.auto.refitting import refitted
+from fuzzydsl.training.auto.trials import PLENTY, Bench, Trial
+from fuzzydsl.training.auto.writing import as_model
+from fuzzydsl.training.consequents import check_columns
+from fuzzydsl.training.optimise.lm import Lm
+from fuzzydsl.training.scores import deviations, headline
+from fuzzydsl.training.stage import Context, Stage
+
+POLISHES = (30, 2.0), (60, 1.5), (120, 1.0), (240, 1.0)  # iterations and caution
+LEAST_ROWS = 12  # to try more than one rule, and then for each rule
+# Margins, in standard errors: to leave the one linear rule, to transform, and to take more rules.
+FROM_LINEAR, TO_TRANSFORM, TO_GROW = 1.7, 1.2, 0.5
+# Work is counted in multiplications, never in seconds, so that a seed gives the same model on a slow machine.
+MOST_WORK = 2e10  # in one iteration
+REFIT_WORK = 2e11  # for each network
+POLISH_WORK = 8e7  # for each training row, on training the chosen size for longer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Auto(Stage):
+    """Gaussian rules with linear equations, trained by `lm`. Cross-validation on the training rows chooses how many,
+    which skewed columns to take logarithms of, which inputs to leave out and how long to train."""
+
+    max_rules: int = option(16, whole(1, 256), "the most rules to consider")
+
+    def run(self, model: Model, context: Context) -> tuple[Model, Rows]:
+        check_columns(len(features(model)) + 1)
+        chooser = _Chooser(model, self.max_rules, context)
+        network = chooser.choose() if chooser.bench.parts else Network.fitted(model, View(), 1, context)
+        return as_model(network, context), context.rows
+
+
+class _Chooser:
+    def __init__(self, spec: Model, max_rules: int, context: Context) -> None:
+        self.spec, self.context, self.bench = spec, context, Bench(context)
+        self.rows = max([len(fitted) for fitted, _ in self.bench.parts], default=0)
+        most = min(max_rules, self.rows // LEAST_ROWS * 2)
+        sizes = sorted({min(2**power, most) for power in range(1, 9)} - {0, 1})
+        self.sizes = [size for size in sizes if self.work(size) <= MOST_WORK]
+
+    def choose(self) -> Network:
+        views = _views(self.spec, self.context.rows)
+        linear = _simplest([self.trial(view, 1) for view in views], TO_TRANSFORM + 0.5)
+        best, tried = linear, [linear]
+        if self.sizes:
+            self.context.advance(1, 6)
+            probe = min(self.sizes, key=lambda size: abs(size - 4))
+            first = _simplest([self.trial(view, probe) for view in views], TO_TRANSFORM)
+            self.context.advance(2, 6)
+            tried += self.ladder(first, linear)
+            self.context.advance(4, 6)
+            if (grown := _simplest(tried[1:], TO_GROW)).loss < linear.loss:
+                grown = self.polished(self.pruned(grown))
+            best = grown if grown.beats(linear, FROM_LINEAR) else linear
+        self.context.advance(5, 6)
+        self.report(best, tried)
+        return self.finished(best, tried)
+
+    def work(self, size: int) -> float:
+        """Of one iteration on one fold."""
+        columns = min(MOST_COLUMNS, len(features(self.spec)))
+        classes = [len(output.categories.labels) if output.categories else 1 for output in self.spec.outputs]
+        numbers = size * (2 * columns + (columns + 1) * sum(classes))
+        return sum(self.rows * k * (size * (2 * columns + (columns + 1) * k)) ** 2 for k in classes) + numbers**3
+
+    def trial(self, view: View, size: int) -> Trial:
+        return self.bench.run(lambda _, context: Network.fitted(self.spec, view, size, context), FIRST_LOOK)
+
+    def pruned(self, trial: Trial) -> Trial:
+        """Without the inputs that can be shuffled at no cost, if it then does no worse."""
+        rng, rises = self.context.rng(), np.zeros(len(self.spec.inputs))
+        for network, (_, held) in zip(trial.networks, self.bench.parts, strict=True):
+            copies = held[np.tile(np.arange(len(held)), len(rises))]
+            for place, block in enumerate(np.split(copies.inputs, len(rises))):
+                block[:, place] = rng.permutation(block[:, place])
+            rises += self.bench.losses(network, copies).reshape(len(rises), -1).sum(axis=1)
+        idle = rises / len(trial.losses) < 1.01 * trial.loss
+        if idle.all() or not idle.any():
+            return trial
+        dropped = frozenset(variable.name for variable, flag in zip(self.spec.inputs, idle, strict=True) if flag)
+        lean = self.trial(replace(trial.view, dropped=dropped), trial.size)
+        return lean if lean.loss <= trial.loss else trial
+
+    def ladder(self, first: Trial, linear: Trial) -> list[Trial]:
+        """Each size in turn, until two in a row bring nothing."""
+        trials: list[Trial] = []
+        for size in self.sizes:
+            trials.append(first if size == first.size else self.trial(first.view, size))
+            if len(trials) >= 2 and min(t.loss for t in trials[-2:]) > min(t.loss for t in [linear, *trials[:-2]]):
+                break
+        return trials
+
+    def polished(self, trial: Trial) -> Trial:
+        """Trained on, each time for longer and with less caution, while the held-out rows gain by it."""
+        budget = POLISH_WORK * max(self.rows, 1_000) / self.work(trial.size) / len(self.bench.parts)
+        for iterations, caution in POLISHES:
+            if (steps := int(min(iterations, budget))) < 10:
+                break
+            budget -= steps
+            if not (longer := self.continued(trial, Lm(iterations=steps, caution=caution))).beats(trial, TO_GROW):
+                break
+            trial = longer
+        return trial
+
+    def continued(self, trial: Trial, lm: Lm) -> Trial:
+        return self.bench.run(lambda number, context: trial.networks[number].trained(lm, context), lm)
+
+    def finished(self, trial: Trial, tried: list[Trial]) -> Network:
+        if trial.size == 1:
+            return Network.fitted(self.spec, trial.view, 1, self.context)
+        affordable = REFIT_WORK / self.work(trial.size) * self.rows / len(self.context.rows)
+        lm = replace(trial.lm, iterations=int(np.clip(affordable, 5, 200 if len(self.context.rows) >= PLENTY else 25)))
+        return refitted(
+            trial, [peer for peer in tried if peer.size > 1 and peer.loss < 1.2 * trial.loss], lm, self.bench
+        )
+
+    def report(self, best: Trial, tried: list[Trial]) -> None:
+        unit, view = float(deviations(self.context.rows.targets)[0]), best.view
+        choices = [counted(best.size, "rule") if best.size > 1 else "one linear rule"]
+        logged = [f"`{name}`" for name in (*dict(view.floors), *view.logged) if name not in view.dropped]
+        dropped = [f"`{variable.name}`" for variable in self.spec.inputs if variable.name in view.dropped]
+        choices += [
+            f"{words} {', '.join(names)}"
+            for words, names in (("logarithms of", logged), ("leaving out", dropped))
+            if names
+        ]
+        errors = ", ".join(
+            f"{t.size}: {headline(self.spec, (best if t.size == best.size else t).loss, unit):.4g}" for t in tried
+        )
+        self.context.notes.extend([f"chose {'; '.join(choices)}", f"held-out error by number of rules: {errors}"])
+
+
+def _simplest(trials: list[Trial], margin: float) -> Trial:
+    """The first that the best does not clearly beat."""
+    best = min(trials, key=lambda trial: trial.loss)
+    return next(trial for trial in trials if not best.beats(trial, margin))
+
+
+def _views(spec: Model, rows: Rows) -> list[View]:
+    """The plain one first; then with logarithms of the skewed inputs, of the skewed outputs, and of both."""
+    floors = tuple(
+        (v.name, float(f"{v.range[0] / 3:.1g}"))
+        for v in spec.inputs
+        if v.range and v.range[0] > 0 and v.outside != "extrapolate" and _is_skewed(rows.columns[v.name])
+    )
+    plain = [o for o in spec.outputs if not o.categories and o.transform == "none" and not (o.range and o.range[0] < 0)]
+    logged = tuple(o.name for o in plain if _is_skewed(rows.columns[o.name]))
+    return [
+        View(inputs, outputs) for outputs, inputs in product(dict.fromkeys([(), logged]), dict.fromkeys([(), floors]))
+    ]
+
+
+def _is_skewed(column: Floats) -> bool:
+    """Positive, over a wide span, and clearly more even on a logarithmic axis."""
+    if column.min() <= 0 or column.max() < 4 * column.min():
+        return False
+    raw, logarithmic = (float(np.mean(((x - x.mean()) / x.std()) ** 3)) for x in (column, np.log(column)))
+    return raw > 0.8 and abs(logarithmic) < 0.7 * raw

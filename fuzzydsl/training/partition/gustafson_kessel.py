@@ -1,0 +1,43 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+from fuzzydsl.compiler.arrays import Floats
+from fuzzydsl.training.clustering.c_means import Clusters, CMeans
+from fuzzydsl.training.partition.fcm import Fcm
+
+LEAST_EIGENVALUE = 1e-6  # of the largest
+CHUNK_ROWS = 16_384
+
+
+@dataclass(frozen=True, kw_only=True)
+class GustafsonKessel(Fcm):
+    """Fuzzy c-means in which each cluster has a shape of its own, so that it can lie along a flat part of the data."""
+
+    def refined(self, method: CMeans, start: Clusters) -> Clusters:
+        table, centres = method.table, start.centres
+        axes = np.tile(np.eye(table.shape[1]), (len(centres), 1, 1))  # each turns its cluster into a sphere
+        for iteration in range(self.iterations):
+            sizes, sums, products, objective = _moments(table, centres, axes)
+            shifts = sums / sizes[:, None]
+            covariances = products / sizes[:, None, None] - shifts[:, :, None] * shifts[:, None]
+            scales, directions = np.linalg.eigh(covariances)
+            scales = np.maximum(scales, LEAST_EIGENVALUE * scales[:, -1:] + 1e-300)
+            volumes = np.exp(np.log(scales).mean(axis=1, keepdims=True))
+            centres, axes = centres + shifts, directions * np.sqrt(volumes / scales)[:, None]
+            if abs(shifts).max() < self.tolerance and iteration:
+                break
+        return Clusters(centres, np.sqrt(np.maximum(np.diagonal(covariances, axis1=1, axis2=2), 0)), sizes, objective)
+
+
+def _moments(table: Floats, centres: Floats, axes: Floats) -> tuple[Floats, Floats, Floats, float]:
+    """Each cluster's sums of u^2, u^2 (x - v) and u^2 (x - v)(x - v)'; and the objective."""
+    sizes, sums, products, objective = np.full(len(centres), 1e-300), 0 * centres, 0 * axes, 0.0
+    for start in range(0, len(table), CHUNK_ROWS):
+        gaps = table[start : start + CHUNK_ROWS] - centres[:, None]
+        distances = np.sum((gaps @ axes) ** 2, axis=2) + 1e-150
+        weights = (distances * np.sum(1 / distances, axis=0)) ** -2
+        weighted = weights[:, :, None] * gaps
+        sizes, sums, products = sizes + weights.sum(axis=1), sums + weighted.sum(axis=1), products + weighted.mT @ gaps
+        objective += float(np.sum(weights * distances))
+    return sizes, sums, products, objective

@@ -1,0 +1,63 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fuzzydsl.compiler.arrays import Floats, Indices, evaluate_columns
+from fuzzydsl.data.ranges import limited
+from fuzzydsl.ir.formulas import Family
+from fuzzydsl.ir.model import Model
+from fuzzydsl.ir.options import FAMILY, choice, listed, option, whole
+from fuzzydsl.ir.rules import Is
+from fuzzydsl.ir.variables import Term
+from fuzzydsl.training.partition.grid import Grid, even_terms
+from fuzzydsl.training.rule_bases import Partition
+from fuzzydsl.training.stage import Context, Refusal
+
+
+@dataclass(frozen=True, kw_only=True)
+class WangMendel(Grid):
+    """A Mamdani rule for each cell of a grid that holds rows. Its most typical row says which term it concludes."""
+
+    terms: tuple[int, ...] = option((5,), listed(whole(1, 1000)), "for every input, or one count for each")
+    family: Family | None = option(None, FAMILY, "of the terms: `triangle`")
+    consequent: str = option("terms", choice("terms", "linear", "constant"), "or equations, fitted by least squares")
+
+    def partition(self, model: Model, context: Context) -> Partition:
+        terms, rows = self.input_terms(model, context, "triangle"), context.rows
+        family = self.family or model.origin.scope.families["triangle"]
+        for output in model.outputs if self.consequent == "terms" else ():
+            if output.transform != "none" or not (
+                output.categories or (output.range and np.isfinite(output.range).all())
+            ):
+                fix = "give it a finite range and no `transform`, or use `consequent = constant`"
+                raise Refusal(f"`{output.name}` cannot be concluded by terms", fix)
+            if not output.categories:
+                own = rows.dataset.model.variables[output.name].terms and output.terms
+                terms[output.name] = own or even_terms(output, rows.columns[output.name], max(2, *self.terms), family)
+        variables = [*model.inputs, *(model.outputs if self.consequent == "terms" else ())]
+        choices = [terms.get(variable.name) or variable.with_terms(()).all_terms for variable in variables]
+        columns = [*limited(model, rows.inputs, "hold").T, *rows.targets.T]
+        strongest, degrees = map(np.array, zip(*map(_strongest, choices, columns), strict=True))
+        order = np.argsort(-degrees.prod(axis=0), kind="stable")
+        winners = order[np.unique(strongest[: len(model.inputs), order], axis=1, return_index=True)[1]]
+        self.check_size(model, len(winners), "use fewer terms or inputs")
+        named = [
+            [Is(v.name, own[k].name) for v, own, k in zip(variables, choices, row, strict=True)]
+            for row in strongest.T[winners]
+        ]
+        conclusions = [tuple(rule[len(model.inputs) :]) for rule in named if self.consequent == "terms"]
+        return Partition(terms, [rule[: len(model.inputs)] for rule in named], conclusions)
+
+
+def _strongest(terms: Sequence[Term], column: Floats) -> tuple[Indices, Floats]:
+    degrees = [
+        evaluate_columns(
+            term.family.membership,
+            dict(zip(term.family.parameters, np.array(term.values), strict=True), x=column),
+            len(column),
+        )
+        * (term.height.value if term.height else 1)
+        for term in terms
+    ]
+    return np.argmax(degrees, axis=0), np.max(degrees, axis=0)
