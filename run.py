@@ -5,6 +5,8 @@ python3 run.py demo                 train the talc model in demo/, emit a predic
 python3 run.py test [pytest args]   run the tests
 python3 run.py lint                 check style, types and import layers
 python3 run.py bench [args]         time fuzzydsl against NumPy and other packages; --help lists the workloads
+python3 run.py accuracy [STUDY...]  compare auto with other learners
+python3 run.py papers [SYSTEM...]   measure the three reference systems over 10 seeds
 """
 
 # Old Pythons must be able to read this file, to reach the message about versions.
@@ -74,12 +76,24 @@ def bench(*arguments):
     run("python", "-m", "benchmarks", *arguments)
 
 
+def accuracy(*arguments):
+    install("bench")
+    run("python", "-m", "benchmarks.accuracy", *arguments)
+
+
+def papers(*arguments):
+    install("bench")
+    run("python", "-m", "benchmarks.papers", *arguments)
+
+
 def main(arguments):
     if sys.version_info < OLDEST_PYTHON:
         needed, found = (".".join(map(str, version[:2])) for version in (OLDEST_PYTHON, sys.version_info))
         sys.exit(f"fuzzydsl needs Python {needed} or later, and this is {found}. Start run.py with a newer one.")
     name, *rest = arguments or ["--help"]
-    command = {"demo": demo, "test": test, "lint": lint, "bench": bench}.get(name)
+    command = {"demo": demo, "test": test, "lint": lint, "bench": bench, "accuracy": accuracy, "papers": papers}.get(
+        name
+    )
     if name in ("-h", "--help"):
         print(__doc__, end="")
     elif command is None or (rest and command in (demo, lint)):

@@ -46,8 +46,7 @@ def ga(resources):
 def _population(resources, title, method, steps, evaluations):
     rows, sizes = datasets.smooth_surface(36), (20, 420)
     X, y = rows[:, :-1].copy(), rows[:, -1].copy()
-    # With no ridge, we minimise the plain training error, as the others do.
-    optimiser = f"optimise {method}(population = {POPULATION}, {steps} = {{}}, ridge = 0)"
+    optimiser = f"optimise {method}(population = {POPULATION}, {steps} = {{}})"
 
     def numpy():
         fit = resources.baselines.swarm

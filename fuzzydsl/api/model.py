@@ -169,6 +169,9 @@ class Model:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self.definition == other.definition
 
+    def __hash__(self) -> int:
+        return hash((self.name, self.inputs, self.outputs))
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the spec's text and nothing else."""
         path = self.definition.origin.path or Path("model.fuzzy").absolute()
@@ -177,7 +180,7 @@ class Model:
     def _with_rules(self) -> ir.Model:
         if not self.definition.rules:
             raise self.definition.origin.error(
-                "train ", "this spec has no rules yet", "train it, and use the model that gives"
+                "train", "this spec has no rules yet", "train it, and use the model that gives"
             )
         return self.definition
 

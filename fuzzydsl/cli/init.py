@@ -37,7 +37,7 @@ def command(data: str | None, targets: tuple[str, ...], output: str | None, exam
 
 def _start(data: str, targets: tuple[str, ...], output: str | None) -> None:
     from fuzzydsl.data.rows import open_table
-    from fuzzydsl.data.survey import starter_spec
+    from fuzzydsl.data.starter import starter_spec
 
     path = Path(output or f"{Path(data).stem}.fuzzy")
     console.guard_inputs(path, [data])

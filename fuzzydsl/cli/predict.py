@@ -49,7 +49,7 @@ def command(
         raise click.UsageError("--simulate needs a table.")
     else:
         pairs = _pairs(given)
-        row, counts = model.run_row((), {name: text or None for name, text in pairs.items()})
+        row, counts = model.run_row((), {name: None if text in ("", "NA") else text for name, text in pairs.items()})
         columns = [[value] for value in [*model.output_values(row), *row[len(model.outputs) : len(names)]]]
         kept = [(name, [text]) for name, text in pairs.items() if keep]
     with files.replacing(output) if output else nullcontext(sys.stdout.buffer) as file:

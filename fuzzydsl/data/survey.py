@@ -1,8 +1,8 @@
-"""A first look at a table: what each column holds, and the starter spec that follows from it."""
+"""A first look at a table: what each column holds, and whether it can serve as an input."""
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.data.table import BLANKS, Table
-from fuzzydsl.errors import DataError, counted, suggestion
+from fuzzydsl.errors import DataError, counted
 from fuzzydsl.ir.categories import MAX_CATEGORIES, Categories
 from fuzzydsl.syntax.tree import RESERVED, spell_name, spell_string
 
@@ -45,7 +45,7 @@ class Column(NamedTuple):
 def survey(table: Table, targets: Sequence[str] = ()) -> list[Column]:
     columns, taken = [], {str(heading) for heading in table.names if _is_plain(str(heading))}
     for place, heading in enumerate(map(str, table.names)):
-        name, unit = _name_and_unit(heading, place)
+        name, unit = name_and_unit(heading, place)
         while name != heading and name in taken:
             name += "_"
         taken.add(name)
@@ -61,7 +61,7 @@ def _is_plain(heading: str) -> bool:
     return heading.isidentifier() and heading not in RESERVED
 
 
-def _name_and_unit(heading: str, place: int) -> tuple[str, str]:
+def name_and_unit(heading: str, place: int) -> tuple[str, str]:
     if _is_plain(heading):
         return heading, ""
     words, unit = (match[1], match[2] or match[3]) if (match := _UNIT.fullmatch(heading)) else (heading, "")
@@ -131,60 +131,3 @@ def _of_text(column: Column, texts: list[str], is_target: bool) -> Column:
         hint = f"if rows that share one are related, add `group = {spell_name(column.heading)}` to `data`"
         return column._replace(objection=f"it has {len(spellings):,} categories; {hint}")
     return column._replace(categories=Categories(tuple(sorted(spellings.values(), key=str.casefold)), False))
-
-
-def starter_spec(table: Table, targets: Sequence[str], path: str) -> str:
-    """A spec that trains as it stands. `path` leads from it to the table."""
-    headings = [_heading_of(target, table) for target in targets]
-    columns = survey(table, headings)
-    outputs = [column for column in columns if column.heading in headings]
-    for column in outputs:
-        if column.objection:
-            raise DataError(f"{table.title}: error: `{column.heading}` cannot be predicted: {column.objection}")
-    others = [column for column in columns if column not in outputs]
-    if not (inputs := [column for column in others if not column.objection]):
-        reasons = "".join(f"\n = `{column.heading}`: {column.objection}" for column in others)
-        raise DataError(f"{table.title}: error: no column can serve as an input{reasons}")
-    left_out = [
-        f"# {spell_name(column.heading)} is left out: {column.objection}." for column in others if column.objection
-    ]
-    in_time = any("dates" in column.objection for column in others)
-    sections = [
-        [f"# Predicts {', '.join(column.name for column in outputs)} from {counted(table.rows, 'row')}."],
-        [
-            "# Ranges come from the training rows. To state one, write `input name in [low, high]`.",
-            *_lines("input", inputs),
-        ],
-        [" ".join(line.split()) for line in left_out],
-        list(_lines("output", outputs)),
-        [
-            "# Test rows are only ever scored.",
-            *["# If the rows are a time series, add `split = ordered`, and perhaps inputs such as `lags(name, 1..3)`."]
-            * in_time,
-            f"data {spell_string(path)} (test = 20%)",
-        ],
-        ["# `auto` chooses the rules by cross-validation, and says what it chose.", "train { auto(max_rules = 16) }"],
-    ]
-    return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
-
-
-def _heading_of(target: str, table: Table) -> str:
-    """A target may be given by its heading, or by the name that it will get."""
-    headings = [str(heading) for heading in table.names]
-    wanted = _name_and_unit(unicodedata.normalize("NFC", target), -2)[0].lower()
-    alike = [heading for place, heading in enumerate(headings) if _name_and_unit(heading, place)[0].lower() == wanted]
-    if target not in headings and len(alike) != 1:
-        raise DataError(
-            f"{table.title}: error: there is no column `{target}`\n = {suggestion(target, headings, 'headings')}"
-        )
-    return target if target in headings else alike[0]
-
-
-def _lines(keyword: str, columns: list[Column]) -> Iterator[str]:
-    width = min(60, max(len(column.declaration(keyword)) for column in columns))
-    for column in columns:
-        yield (
-            f"{column.declaration(keyword):{width}}  # {column.summary}"
-            if column.summary
-            else column.declaration(keyword)
-        )

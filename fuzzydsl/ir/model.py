@@ -37,6 +37,7 @@ def _spell_share(share: float | Path) -> str:
 
 
 _SHARE = Kind("a share below 100%, or a file's name", _read_share, _spell_share)
+_PATH = Kind[Path]("a file's name", lambda node, scope: Path(TEXT.read(node, scope)), _spell_share)
 _SCORES = listed(NUMBER_OR_NAN)
 
 
@@ -69,7 +70,7 @@ class Trained:
     learned_transforms: tuple[str, ...] = option((), listed(NAME), "outputs whose `transform` training chose")
     learned_id: str = option("", TEXT, "tells which of those have been edited since, and so are the user's now")
     chosen: tuple[str, ...] = option((), listed(NAME), "the candidate that was kept at each fork")
-    spec: Path | None = option(None, _SHARE._replace(read=lambda *given: Path(TEXT.read(*given))), "what was trained")
+    spec: Path | None = option(None, _PATH, "what was trained")
     data_sha256: str = option("", TEXT, "of the data file")
     split_id: str = option("", TEXT, "identifies the test rows, as long as no training has seen them")
     checksum: str = option("", TEXT, "of the rest of the file, to tell whether it has been edited", compare=False)
@@ -90,7 +91,7 @@ class Origin:
     source: Source
     scope: Scope
     path: Path | None
-    places: dict[str, Span]  # of each variable's name, and of `data `, `rules ` and `train `
+    places: dict[str, Node]  # of the `data` and `train` statements
 
     def error(self, place: str, message: str, fix: str = "") -> SpecError:
         return spec_error(self.source, self.places.get(place, Span(0, 1)), message, fix)

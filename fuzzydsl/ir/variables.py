@@ -97,7 +97,7 @@ class Variable:
     terms: tuple[Term, ...] = ()
     comments: Comments = field(default=Comments(), compare=False)
     categories: Categories | None = None
-    unit: str = option("", TEXT, "for people and plots")
+    unit: str = option("", TEXT, "shown in emitted code")
     from_: Expression | None = option(None, _COLUMN, "the column to read, if not that of the same name")
     missing: tuple[float, ...] = option((), listed(real()), "values that mean no reading, such as `[-999]`")
 

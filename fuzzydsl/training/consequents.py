@@ -24,7 +24,7 @@ def ridge_option() -> float | None:
 def check_columns(columns: int) -> None:
     if columns > MAX_COLUMNS:
         message = f"least squares would have {columns:,} unknowns, and the limit is {MAX_COLUMNS:,}"
-        raise Refusal(message, "use fewer rules or shorter equations, or `optimise adam`")
+        raise Refusal(message, "use fewer rules or shorter equations, or `optimise adam` with no ridge")
 
 
 class Consequents:
@@ -58,7 +58,9 @@ class Penalty:
 
     def __init__(self, objective: Objective, ridge: float | None) -> None:
         self.strengths, self.priors, start = np.zeros((3, objective.space.size))
-        if ridge != 0 and sum(c.output is not None for c in objective.space.coordinates) <= MAX_COLUMNS:
+        if ridge is None and sum(c.output is not None for c in objective.space.coordinates) > MAX_COLUMNS:
+            objective.context.notes.append(f"with over {MAX_COLUMNS:,} coefficients, no ridge is applied")
+        elif ridge != 0:
             for fit in Consequents(objective, ridge).fits:
                 idle = fit.gram(start).diagonal()[:-1] < IDLE
                 self.strengths[fit.columns], self.priors[fit.columns] = np.where(idle, 0, fit.ridge), fit.prior

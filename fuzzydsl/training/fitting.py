@@ -23,9 +23,9 @@ class Recipe:
 
     def __init__(self, spec: Model, refit: bool = False) -> None:
         if refit and not spec.rules:
-            raise spec.origin.error("train ", "there are no rules to refit", "train without --refit")
+            raise spec.origin.error("train", "there are no rules to refit", "train without --refit")
         plan = read_plan(spec) or Plan()
-        steps = for_refit(plan.steps, spec.trained.chosen if spec.trained else ()) if refit else plan.steps
+        steps = for_refit(plan.steps, iter(spec.trained.chosen if spec.trained else ())) if refit else plan.steps
         if all(step.verb == "filter" for step in all_steps(steps)):
             steps = (*steps, implied := _implied_step(spec, refit))
             spec = replace(spec, train=spec.train or Verbatim(f"train {{ {implied.title} }}"))
@@ -49,13 +49,13 @@ class Recipe:
         require_rows(rows, 2)
         if self.chooses and not len(check):
             fix = "set `check = 20%` in the `data` statement"
-            raise self.spec.origin.error("train ", "choosing between models needs check rows, and there are none", fix)
+            raise self.spec.origin.error("train", "choosing between models needs check rows, and there are none", fix)
         ranged = partial(with_learned_ranges, self.spec, names=self.learned.ranges, widen=not self.afresh)
         context = Context(rows, check, seed, self.plan.scale != "none", progress=progress)
         with single_threaded_blas():
             result = Pipeline(rows, ranged).run(self.plan.steps, Candidate(ranged(rows), rows), context)
         if not result.model.rules:
-            raise self.spec.origin.error("train ", "training made no rules", "add a `partition` stage")
+            raise self.spec.origin.error("train", "training made no rules", "add a `partition` stage")
         return result
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Floats, Indices
 from fuzzydsl.compiler.graph import Array
+from fuzzydsl.compiler.kernels import LANES
 from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.data.features import channel_table
 from fuzzydsl.ir.model import Model
@@ -74,7 +75,7 @@ class Objective:
     def losses(self, points: Floats) -> Floats:
         """The loss of each row of a population."""
         (kernel, directions), losses = self._population_kernel, np.empty((len(points), 1))
-        size = 16 * max(1, CHUNK_WORK // (16 * len(self.inputs) * len(self.space.start)))
+        size = LANES * max(1, CHUNK_WORK // (LANES * len(self.inputs) * len(self.space.start)))
 
         def chunk(start: int) -> None:
             part = slice(start, start + size)
@@ -120,7 +121,7 @@ class Jacobian:
         ends = np.cumsum([len(objective.program.tables[table].values) for table in tables])
         touched = np.unique(np.searchsorted(ends, self.directions[1], side="right"))
         self.kernel = objective.kernel("jacobian", [tables[place] for place in touched])
-        self.chunk_rows = max(512, CHUNK_CELLS // (self.size + 1) // 16 * 16)
+        self.chunk_rows = max(512, CHUNK_CELLS // (self.size + 1) // LANES * LANES)
 
     def gram(self, point: Floats) -> Floats:
         """[J e]' [J e], where e holds the errors, in the loss's units."""

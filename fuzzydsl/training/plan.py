@@ -119,9 +119,7 @@ def map_steps(item: Any, change: Callable[[Step], Step]) -> Any:
 
 def chooses(steps: Steps) -> bool:
     """Whether anything chooses between models, and so needs check rows."""
-    return any(isinstance(item, Candidates | Search) for item in steps) or any(
-        s.stage.chooses for s in all_steps(steps)
-    )
+    return any(isinstance(item, Candidates | Search) for item in steps)
 
 
 def starts_afresh(steps: Steps) -> bool:
@@ -166,7 +164,7 @@ def _decide(item: Any, share: Callable[[Gene], float]) -> Any:
     return item
 
 
-def for_refit(steps: Steps, chosen: tuple[str, ...]) -> Steps:
+def for_refit(steps: Steps, chosen: Iterator[str]) -> Steps:
     """Only the way that the model took, less the stages that make rules."""
     kept: list[Any] = []
     for item in steps:
@@ -181,6 +179,5 @@ def for_refit(steps: Steps, chosen: tuple[str, ...]) -> Steps:
                 body = for_refit(body, chosen)
                 kept += [Search(method, body)] if genes(body) else body
             case Candidates(branches):
-                taken = [branch for name, branch in branches if name in chosen] or [branches[0][1]]
-                kept += for_refit(taken[0], chosen)
+                kept += for_refit(dict(branches).get(next(chosen, ""), branches[0][1]), chosen)
     return tuple(kept)

@@ -15,6 +15,7 @@ from fuzzydsl.training.objective import Objective
 
 # The least precision of a term's number. Left free, terms grow sharp edges that fit single rows.
 TERM_PRECISION = 5.0
+AMPLE_ROWS = 7  # for each number; with more, that risk fades and so does the floor
 PSEUDO_COUNT, PSEUDO_VARIANCE = 0.5, 0.1  # each group starts with this much belief in this variance
 
 
@@ -29,7 +30,8 @@ class Prior:
         kinds: dict[object, int] = {}
         parts = [c.kind[:2] if c.is_premise and isinstance(c.kind, tuple) else c.kind for c in space.coordinates]
         self.groups = np.array([kinds.setdefault(part, len(kinds)) for part in parts])
-        self.floors = np.where(linear, 1e-3, TERM_PRECISION)
+        scarcity = np.clip(AMPLE_ROWS * space.size / len(objective.inputs), 0.2, 1)
+        self.floors = np.where(linear, 1e-3, TERM_PRECISION * scarcity)
         self.precisions = np.where(linear, 1.0, TERM_PRECISION * learns)
         self.centre = self.natural(start)
         if _is_clustered(objective):

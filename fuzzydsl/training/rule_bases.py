@@ -45,7 +45,9 @@ def ordered_names(count: int) -> list[str]:
 
 def term_at(name: str, family: Family, middle: float, spread: float) -> Term:
     """A term that falls to 0.5 at `spread` from its middle."""
-    assert family.start
+    if not family.start:
+        fix = "choose one with a middle, such as `gaussian`; a family of your own needs a `start` line"
+        raise Refusal(f"the family `{family.name}` does not say how to place a term", fix)
     values = tuple(float(evaluate(start, {"middle": middle, "spread": spread})) for start in family.start)
     if unmet := family.unmet(values):
         raise Refusal(f"the `start` of `{family.name}` breaks its requirement {spell(unmet)}")
@@ -53,7 +55,11 @@ def term_at(name: str, family: Family, middle: float, spread: float) -> Term:
 
 
 def cluster_partition(
-    columns: Sequence[Feature], centres: Floats, sigmas: Floats, term: Callable[[Feature, str, float, float], Term]
+    columns: Sequence[Feature],
+    table: Floats,
+    centres: Floats,
+    sigmas: Floats,
+    term: Callable[[Feature, str, float, float], Term],
 ) -> Partition:
     """A rule for each row of `centres`, in their order. `term` makes one from a name, a centre and a sigma."""
     terms: dict[str, Sequence[Term]] = {}
@@ -70,7 +76,8 @@ def cluster_partition(
             terms[variable.name] = made
         else:
             middles, widths = centres[:, places[0]], sigmas[:, places[0]]
-            order, names = np.argsort(middles, kind="stable"), ordered_names(len(centres))
+            order = np.argsort(middles, kind="stable")
+            names = _names_by_place(middles[order], table[:, places[0]])
             made = [
                 term(own[0], names[rank], float(c), float(s))
                 for rank, c, s in zip(np.argsort(order), middles, widths, strict=True)
@@ -78,6 +85,14 @@ def cluster_partition(
             terms[variable.name] = [made[place] for place in order]
         tests.append([Is(variable.name, each.name) for each in made])
     return Partition(terms, list(zip(*tests, strict=True)))
+
+
+def _names_by_place(middles: Floats, column: Floats) -> list[str]:
+    """For rising middles. Two terms that both lie midway are `medium_1` and `medium_2`, and never `low` and `high`."""
+    zones = ordered_names(1 if len(middles) < 2 else 3 if len(middles) <= 3 else 5)
+    shares = (middles - column.min()) / (np.ptp(column) or 1.0)
+    words = [zones[zone] for zone in np.clip(shares * len(zones), 0, len(zones) - 1).astype(int)]
+    return [word + f"_{words[: n + 1].count(word)}" * (words.count(word) > 1) for n, word in enumerate(words)]
 
 
 def _category_degrees(indicators: list[Feature], centres: Floats, sigmas: Floats) -> list[list[float]]:

@@ -1,6 +1,5 @@
 """One whole training run: split the data, fit, round, score, and record in the model how it was made."""
 
-import os
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
@@ -9,17 +8,14 @@ from typing import Any
 import numpy as np
 
 from fuzzydsl.compiler.predictor import Predictor
-from fuzzydsl.data.rows import Dataset, Rows, open_table
-from fuzzydsl.data.split import Split, split
-from fuzzydsl.files import located, shown
+from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import FORMAT, Data, Model, Trained
 from fuzzydsl.training.assessment import Assessment, assess, complete, require_rows
 from fuzzydsl.training.fitting import Recipe
 from fuzzydsl.training.pipeline import Candidate
 from fuzzydsl.training.rounding import rounded
+from fuzzydsl.training.sources import DEFAULT_SHARE, check_share, data_statement, divide, read_rows
 from fuzzydsl.training.stage import Progress
-
-DEFAULT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -29,41 +25,6 @@ class Outcome:
     parts: dict[str, Assessment]  # train, and check and test where they are scored
     rows: dict[str, int]
     notes: list[str]
-
-
-def data_statement(spec: Model, data: Any) -> Data:
-    """The spec's, with the path of the data that is really used."""
-    stated = spec.data or Data()
-    if data is None and stated.path is None:
-        fix = 'add a line such as `data "table.csv"`, or give the data with --data'
-        raise spec.origin.error("data " if spec.data else "train ", "there is no data to train on", fix)
-    if data is None and stated.path and not stated.path.exists():
-        fix = "the path is relative to the spec; --data replaces it"
-        raise spec.origin.error("data ", f"there is no file {shown(stated.path)}", fix)
-    is_file = isinstance(data, str | os.PathLike) and data != "-"
-    return stated if data is None else replace(stated, path=located(data) if is_file else None)
-
-
-def read_rows(spec: Model, data: Any) -> Rows:
-    return Dataset(open_table(data_statement(spec, data).path if data is None else data), spec).rows()
-
-
-def check_share(recipe: Recipe) -> float | Path:
-    stated = recipe.spec.data.check if recipe.spec.data else None
-    return DEFAULT_SHARE * recipe.chooses if stated is None else stated
-
-
-def divide(rows: Rows, test: float | Path, check: float | Path, seed: np.random.SeedSequence) -> Split:
-    """A file of test or check rows takes the place of a share."""
-    shares = [0.0 if isinstance(part, Path) else part for part in (test, check)]
-    parts = split(rows, shares[0], shares[1], np.random.default_rng(seed))
-    files = {name: part for name, part in {"test": test, "check": check}.items() if isinstance(part, Path)}
-    others = {name: read_rows(rows.dataset.model, path) for name, path in files.items()}
-    digests = [part.dataset.table.sha256 for part in (rows, *others.values())]
-    if len(set(digests)) < len(digests):
-        message = "the training, check and test rows must not come from the same table"
-        raise rows.dataset.model.origin.error("data ", message, "give a share, such as `test = 20%`")
-    return parts._replace(**others)
 
 
 def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, progress: Progress | None) -> Outcome:

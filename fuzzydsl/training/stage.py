@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -55,8 +55,6 @@ class Context:
 
 class Stage(ABC):
     """A frozen dataclass whose fields are its options. Its docstring is its entry in the reference."""
-
-    chooses: ClassVar[bool] = False  # between models, and so needs check rows
 
     def validate(self) -> None:  # noqa: B027
         """Raise Refusal if the options contradict each other."""

@@ -20,8 +20,8 @@ from fuzzydsl.training.baselines import BASELINES, baseline_fit, require_scikit_
 from fuzzydsl.training.blas import single_threaded_blas
 from fuzzydsl.training.fitting import Recipe
 from fuzzydsl.training.plan import all_steps
-from fuzzydsl.training.run import check_share, data_statement, divide
 from fuzzydsl.training.scores import Scores, scores
+from fuzzydsl.training.sources import check_share, data_statement, divide
 from fuzzydsl.training.stage import Progress
 from fuzzydsl.training.sweep import Sweep, swept
 
@@ -87,13 +87,13 @@ def _recipe(spec: Model, peers: list[Model]) -> Recipe:
     groups = {peer.data.group for peer in peers if peer.data and peer.data.group}
     if len(groups) > 1:
         raise spec.origin.error(
-            "data ", "specs that group the same rows differently cannot share folds", "evaluate them apart"
+            "data", "specs that group the same rows differently cannot share folds", "evaluate them apart"
         )
     split = "ordered" if any(map(is_ordered, peers)) else "random"
     recipe = Recipe(replace(spec, data=replace(spec.data or Data(), split=split, group=next(iter(groups), None))))
     if recipe.inherits:
         message = "this model's numbers are already trained, so its folds would not be unseen"
-        raise spec.origin.error("train ", message, "evaluate the spec that it came from, or `score` it on new data")
+        raise spec.origin.error("train", message, "evaluate the spec that it came from, or `score` it on new data")
     return recipe
 
 
@@ -126,7 +126,7 @@ def _evaluate(
             if progress:
                 progress(title, len(results), len(jobs))
         baselines = {name: _means([fold.baselines[name] for fold in results]) for name in results[0].baselines}
-        gaps = [f"repeat {f.repeat}, fold {f.fold}: {note}" for f in results for note in f.notes if "leave out" in note]
+        gaps = [f"repeat {f.repeat}, fold {f.fold}: {note}" for f in results if f.unanswered for note in f.notes]
         scored_rows = sum(fold.rows for fold in results) // scheme.repeats
         yield Evaluation(
             recipe.spec.name,

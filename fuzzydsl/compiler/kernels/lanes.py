@@ -15,7 +15,8 @@ from numba.core.imputils import lower_builtin, lower_cast
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, models, register_model
 
-LANES = 16
+from fuzzydsl.compiler.kernels import LANES as LANES
+
 _INDEX, _DOUBLE = ir.IntType(32), ir.DoubleType()
 _VECTOR = ir.VectorType(_DOUBLE, LANES)
 

@@ -61,7 +61,6 @@ def check(report: Reporter, path: Path | None = None) -> Model:
     for kind in ("input", "output"):
         if not of_kind(kind) and not report.doubtful:
             report.error(Span(0, 1), f"a spec needs at least one `{kind}`", f"declare one: {kind} name in [0, 10]")
-    places |= {f"{s.head.kind} ": Span(s.head.start, s.head.end) for s in of_kind("data", "rules", "train")}
     stated = data and _data(data, scope, folder)
     _warn_of_leaks(variables.values(), stated, places, report)
     comments = title.comments if title else Comments()
@@ -74,7 +73,9 @@ def check(report: Reporter, path: Path | None = None) -> Model:
         data=stated,
         train=train and verbatim(train),
         trained=record,
-        origin=Origin(report.source, scope, path and located(path), places),
+        origin=Origin(
+            report.source, scope, path and located(path), {s.head.kind: s.head for s in of_kind("data", "train")}
+        ),
         comments=comments._replace(above=opening + comments.above, below=closing),
     )
 
@@ -90,7 +91,7 @@ def _warn_of_leaks(
                 report.warning(places[variable.name], message, f"an earlier value is `lag({column}, 1)`")
             elif column in targets and data and data.split == "random" and not data.group:
                 message = f"with a random split, test rows reach training through `lag({column}, ...)`"
-                report.warning(places["data "], message, "remove `split = random`")
+                report.warning(places[variable.name], message, "remove `split = random`")
 
 
 def _data(statement: Statement, scope: Scope, folder: Path) -> Data:

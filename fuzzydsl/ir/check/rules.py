@@ -202,6 +202,8 @@ class RuleChecker:
             self.report.fail(at, message + ("equations" if equations else "terms"), "remove the `defuzzify` option")
         if equations and output.aggregate and output.aggregate.name != "sum":
             self.report.fail(at, "equations are aggregated by `sum`", "remove the `aggregate` option")
+        if output.transform == "log" and output.default is not None and output.default <= 0:
+            self.report.fail(at, "with `transform = log`, the `default` must be above 0")
         if equations or output.categories:
             return
         if not (output.range and all(map(isfinite, output.range))) and name not in self.report.doubtful:

@@ -9,6 +9,7 @@ from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.data.features import features
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.errors import counted
+from fuzzydsl.ir.check import prelude
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.options import option, whole
 from fuzzydsl.training.auto.networks import FIRST_LOOK, MOST_COLUMNS, Network, View
@@ -18,10 +19,10 @@ from fuzzydsl.training.auto.writing import as_model
 from fuzzydsl.training.consequents import check_columns
 from fuzzydsl.training.optimise.lm import Lm
 from fuzzydsl.training.scores import deviations, headline
-from fuzzydsl.training.stage import Context, Stage
+from fuzzydsl.training.stage import Context, Refusal, Stage
 
 POLISHES = (30, 2.0), (60, 1.5), (120, 1.0), (240, 1.0)  # iterations and caution
-LEAST_ROWS = 12  # to try more than one rule, and then for each rule
+ROWS_PER_RULE = 6  # at least
 # Margins, in standard errors: to leave the one linear rule, to transform, and to take more rules.
 FROM_LINEAR, TO_TRANSFORM, TO_GROW = 1.7, 1.2, 0.5
 # Work is counted in multiplications, never in seconds, so that a seed gives the same model on a slow machine.
@@ -38,6 +39,16 @@ class Auto(Stage):
     max_rules: int = option(16, whole(1, 256), "the most rules to consider")
 
     def run(self, model: Model, context: Context) -> tuple[Model, Rows]:
+        scope, built_in = model.origin.scope, prelude()
+        own = [
+            name
+            for name in ("gaussian", "log_gaussian", "trapezoid")
+            if scope.families[name] != built_in.families[name]
+        ]
+        if own := own + ["product"] * (scope.norms["product"] != built_in.norms["product"]):
+            raise Refusal(
+                f"`auto` writes its rules with the built-in `{own[0]}`, which this spec redefines", "rename yours"
+            )
         check_columns(len(features(model)) + 1)
         chooser = _Chooser(model, self.max_rules, context)
         network = chooser.choose() if chooser.bench.parts else Network.fitted(model, View(), 1, context)
@@ -48,7 +59,7 @@ class _Chooser:
     def __init__(self, spec: Model, max_rules: int, context: Context) -> None:
         self.spec, self.context, self.bench = spec, context, Bench(context)
         self.rows = max([len(fitted) for fitted, _ in self.bench.parts], default=0)
-        most = min(max_rules, self.rows // LEAST_ROWS * 2)
+        most = min(max_rules, self.rows // (2 * ROWS_PER_RULE) * 2)
         sizes = sorted({min(2**power, most) for power in range(1, 9)} - {0, 1})
         self.sizes = [size for size in sizes if self.work(size) <= MOST_WORK]
 
@@ -63,7 +74,8 @@ class _Chooser:
             self.context.advance(2, 6)
             tried += self.ladder(first, linear)
             self.context.advance(4, 6)
-            if (grown := _simplest(tried[1:], TO_GROW)).loss < linear.loss:
+            tamed = {trial.tamed(): trial for trial in tried[1:]}
+            if (grown := tamed[_simplest(list(tamed), TO_GROW)]).tamed().loss < linear.tamed().loss:
                 grown = self.polished(self.pruned(grown))
             best = grown if grown.beats(linear, FROM_LINEAR) else linear
         self.context.advance(5, 6)
@@ -100,7 +112,8 @@ class _Chooser:
         trials: list[Trial] = []
         for size in self.sizes:
             trials.append(first if size == first.size else self.trial(first.view, size))
-            if len(trials) >= 2 and min(t.loss for t in trials[-2:]) > min(t.loss for t in [linear, *trials[:-2]]):
+            losses = [trial.tamed().loss for trial in (linear, *trials)]
+            if len(losses) > 2 and min(losses[-2:]) > min(losses[:-2]):
                 break
         return trials
 
@@ -111,7 +124,8 @@ class _Chooser:
             if (steps := int(min(iterations, budget))) < 10:
                 break
             budget -= steps
-            if not (longer := self.continued(trial, Lm(iterations=steps, caution=caution))).beats(trial, TO_GROW):
+            longer = self.continued(trial, Lm(iterations=steps, caution=caution))
+            if not (longer.beats(trial, TO_GROW) or longer.tamed().beats(trial.tamed(), TO_GROW + 1.5)):
                 break
             trial = longer
         return trial
@@ -123,7 +137,10 @@ class _Chooser:
         if trial.size == 1:
             return Network.fitted(self.spec, trial.view, 1, self.context)
         affordable = REFIT_WORK / self.work(trial.size) * self.rows / len(self.context.rows)
-        lm = replace(trial.lm, iterations=int(np.clip(affordable, 5, 200 if len(self.context.rows) >= PLENTY else 25)))
+        if len(self.context.rows) >= PLENTY:  # long training does no harm then
+            lm = Lm(iterations=int(np.clip(affordable, 5, 150)), caution=1.0)
+        else:
+            lm = replace(trial.lm, iterations=int(np.clip(affordable, 5, 25)))
         return refitted(
             trial, [peer for peer in tried if peer.size > 1 and peer.loss < 1.2 * trial.loss], lm, self.bench
         )

@@ -10,7 +10,7 @@ import numpy as np
 from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.data.rows import Rows
-from fuzzydsl.data.split import folds
+from fuzzydsl.data.split import folds, is_ordered
 from fuzzydsl.training.auto.networks import Network, View
 from fuzzydsl.training.optimise.lm import Lm
 from fuzzydsl.training.scores import row_losses
@@ -39,6 +39,10 @@ class Trial:
     def size(self) -> int:
         return max(network.size for network in self.networks)
 
+    def tamed(self) -> Trial:
+        """With its worst rows capped. Those come from one network's quirks, which the final fit irons out."""
+        return replace(self, losses=np.minimum(self.losses, np.quantile(self.losses, 0.98)))
+
     def beats(self, other: Trial, margin: float) -> bool:
         """By this many standard errors of the rows' differences, and by enough to matter.
 
@@ -59,7 +63,9 @@ class Bench:
         if len(rows) > MOST_ROWS:
             rows = rows[np.sort(rng.choice(len(rows), MOST_ROWS, replace=False))]
         units = len(rows) if rows.groups is None else len(np.unique(rows.groups))
-        parts = list(folds(rows, min(FOLDS, units - 1), rng)) if units > 2 else []
+        # The first forward folds would learn from too little to show what more rules can do.
+        count = min(FOLDS * (1 + is_ordered(rows.dataset.model)), units - 1)
+        parts = list(folds(rows, count, rng))[-FOLDS:] if units > 2 else []
         self.context, self.parts = context, parts[-2:] if len(rows) >= PLENTY else parts
 
     def run(self, make: Callable[[int, Context], Network], lm: Lm) -> Trial:

@@ -33,7 +33,8 @@ def as_model(network: Network, context: Context) -> Model:
     order = np.argsort(centres[:, tested[0]], kind="stable") if network.size > 1 else [0]
     if network.size > 1:
         premises = [features(spec)[network.columns[place]] for place in tested]
-        partition = cluster_partition(premises, centres[order][:, tested], sigmas[order][:, tested], term)
+        table = network.rows(context.rows).inputs[:, tested]
+        partition = cluster_partition(premises, table, centres[order][:, tested], sigmas[order][:, tested], term)
     else:
         partition = _everywhere(columns[0], spec)
     conclusions = [equations(spec, list(map(basis, columns)), rule[:, [*used, -1]]) for rule in coefficients[order]]

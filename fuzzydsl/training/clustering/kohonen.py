@@ -19,9 +19,9 @@ class Map:
     grid: tuple[int, ...] = option((2, 2), listed(whole(1, 100)), "the map's rows and columns of nodes")
     iterations: int = option(5000, whole(), "updates, each by one random row")
     rate: float = option(0.85, real(0, 1, above=True), "the first learning rate")
-    final_rate: float = option(0.01, real(0, 1, above=True), "to which it falls geometrically")
+    final_rate: float = option(0.01, real(0, 1, above=True), "the last learning rate; it falls geometrically")
     radius: float = option(10.0, real(0, above=True), "the first width of a node's neighbourhood, in nodes")
-    final_radius: float = option(3.0, real(0, above=True), "to which it falls geometrically")
+    final_radius: float = option(3.0, real(0, above=True), "the last width; it falls geometrically")
 
     def validate(self) -> None:
         if len(self.grid) != 2:

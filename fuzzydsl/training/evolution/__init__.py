@@ -59,4 +59,4 @@ class Evolution(ABC):
         if (cells := self.population * len(problem.low)) > MAX_CELLS:
             message = f"the population would hold {cells:,} numbers, and the limit is {MAX_CELLS:,}"
             raise Refusal(message, "use a smaller population, or fewer rules")
-        return self.evolve(problem, problem.members(self.population or 1))
+        return self.evolve(problem, problem.members(self.population))

@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import log
 
 import numpy as np
 
@@ -17,7 +16,7 @@ FULL_COVARIANCE = 200  # numbers; with more, only each one's own variance is lea
 class Cmaes(PopulationOptimiser):
     """Hansen's evolution strategy, which learns the shape of the error's valley. It needs the `cmaes` extra."""
 
-    population: int = option(0, whole(4, 100_000), "samples in each generation: 4 + 3 ln(numbers)")
+    population: int = option(16, whole(4, 100_000), "samples in each generation")
     generations: int = option(300, whole(), "rounds of sampling")
     sigma: float = option(0.05, real(0, 1, above=True), "the first spread, as a share of each number's reach")
 
@@ -31,14 +30,13 @@ class Cmaes(PopulationOptimiser):
         except ImportError:
             raise Refusal("`cmaes` needs a package that is not installed", "pip install 'fuzzydsl[cmaes]'") from None
         genes, widths, leader = len(problem.low), (problem.high - problem.low) / 2, Leader()
-        size = self.population or 4 + int(3 * log(genes))
         method = SepCMA if genes > FULL_COVARIANCE else CMA
         strategy = method(
-            np.zeros(max(2, genes)), self.sigma, seed=int(problem.rng.integers(2**31)), population_size=size
+            np.zeros(max(2, genes)), self.sigma, seed=int(problem.rng.integers(2**31)), population_size=self.population
         )
         leader.after(members[:1], problem.cost(members[:1]))
         for _ in range(self.generations):
-            samples = np.array([strategy.ask() for _ in range(size)])
+            samples = np.array([strategy.ask() for _ in range(self.population)])
             points = problem.inside(samples[:, :genes] * widths)
             costs = problem.cost(points)
             strays = np.sum(

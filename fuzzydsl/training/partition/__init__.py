@@ -13,7 +13,7 @@ from fuzzydsl.ir.model import MAX_RULES, Model
 from fuzzydsl.ir.options import FAMILY, choice, option
 from fuzzydsl.training.consequents import check_columns, ridge_option, solved
 from fuzzydsl.training.objective import Objective
-from fuzzydsl.training.rule_bases import Partition, equations, with_rules
+from fuzzydsl.training.rule_bases import Partition, equations, term_at, with_rules
 from fuzzydsl.training.stage import Context, Refusal, Stage
 
 
@@ -24,9 +24,8 @@ class Partitioner(Stage):
     ridge: float | None = ridge_option()
 
     def validate(self) -> None:
-        if self.family and not self.family.start:
-            fix = "choose one with a middle, such as `gaussian`; a family of your own needs a `start` line"
-            raise Refusal(f"the family `{self.family.name}` does not say how to place a term", fix)
+        if self.family:
+            term_at("", self.family, 1.0, 0.1)
 
     @abstractmethod
     def partition(self, model: Model, context: Context) -> Partition: ...

@@ -31,6 +31,10 @@ class Grid(Partitioner):
     def partition(self, model: Model, context: Context) -> Partition:
         terms = self.input_terms(model, context, "bell")
         names = [[Is(v.name, term.name) for term in terms[v.name] or v.with_terms(()).all_terms] for v in model.inputs]
+        if any(len(tests) > 1 for tests in names):  # a lone term that we made would be in every rule, and cancel
+            own = context.rows.dataset.model.variables
+            terms = {name: made for name, made in terms.items() if len(made) != 1 or own[name].terms}
+            names = [tests for tests in names if tests[0].variable in terms]
         self.check_size(
             model, prod(map(len, names)), "use fewer terms or inputs, or cluster: partition fcm(rules = 10)"
         )

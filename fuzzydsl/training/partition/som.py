@@ -15,7 +15,7 @@ from fuzzydsl.training.stage import Context
 class Som(Map, Clusterer):
     """A self-organising map of the inputs and outputs, and a rule for each node that holds rows."""
 
-    final_radius: float = option(0.3, real(0, above=True), "to which it falls geometrically")
+    final_radius: float = option(0.3, real(0, above=True), "the last width; it falls geometrically")
 
     def validate(self) -> None:
         Map.validate(self)

@@ -23,7 +23,7 @@ class Subtractive(Clusterer):
     accept: float = option(
         0.5, real(0, 1), "a row with more than this share of the first centre's potential is a centre"
     )
-    reject: float = option(0.15, real(0, 1), "and one with at most this share is not")
+    reject: float = option(0.15, real(0, 1), "a row with at most this share of it is never a centre")
 
     def validate(self) -> None:
         if self.reject >= self.accept:

@@ -16,8 +16,6 @@ MAX_POINTS = 100_000
 
 
 class Searcher(ABC):
-    chooses: ClassVar[bool] = True
-
     def validate(self) -> None:  # noqa: B027
         pass
 
