@@ -34,8 +34,11 @@ def test_train_prints_tables_and_keeps_notes_apart():
     table = columns()
     table["a"][0] = np.nan
     write("rows.csv", table)
-    result, test = run("train spec.fuzzy"), as_json("train spec.fuzzy")["scores"]["test"]["y"]["rmse"]
-    assert all(part in result.stdout for part in ("optimise hybrid", "linear RMSE", f"{test:#.4g}", f"wrote {MODEL}"))
+    result, report = run("train spec.fuzzy"), as_json("train spec.fuzzy")
+    assert "optimise hybrid" in result.stdout and f"wrote {MODEL}" in result.stdout
+    lines = [set(line.split()) for line in result.stdout.splitlines()]
+    for name, scores in {"fuzzy": report["scores"], "linear": report["baselines"]["linear"]}.items():
+        assert any({name, f"{scores['test']['y']['rmse']:#.4g}"} <= line for line in lines)
     assert "note: left out 1 of" in result.stderr and "note:" not in result.stdout
 
 
@@ -159,4 +162,4 @@ def test_evaluate_prints_a_line_for_each_model_and_baseline():
         lines = run("evaluate spec.fuzzy --folds 2 --baselines --sweep hybrid.epochs=1,2").stdout.splitlines()
     names = ["spec", "spec", "linear", "bpnn_50", "rbfnn_50", "random_forest", "gradient_boosting"]
     assert [line.split()[1] for line in lines[1:-2]] == names
-    assert "hybrid.epochs=2" in lines[2] and lines[-1] == "means over 2 folds"
+    assert "hybrid.epochs=2" in lines[2] and lines[-1].startswith("means over 2 folds; sd is")

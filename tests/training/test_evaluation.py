@@ -122,5 +122,5 @@ def test_numbers_that_are_already_trained_cannot_be_cross_validated():
 
 
 def test_too_few_rows_for_the_folds():
-    with pytest.raises(fuzzydsl.DataError, match="too few complete rows"):
+    with pytest.raises(fuzzydsl.DataError, match="too little data for 5 folds: 4 rows"):
         fuzzydsl.evaluate(spec(GRID), surface(4))

@@ -176,5 +176,5 @@ def test_a_vast_grid_is_refused_before_it_is_made():
 
 
 def test_a_partition_will_not_discard_what_is_fixed():
-    with pytest.raises(fuzzydsl.SpecError, match="discard something that is `fixed`"):
+    with pytest.raises(fuzzydsl.SpecError, match="discard what is `fixed` in the term `a is low`"):
         fit("partition fcm(rules = 2)", head="input a { low = gaussian(fixed 1, 1) }\ninput b\noutput y")
