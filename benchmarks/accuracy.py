@@ -111,6 +111,7 @@ def talc(data):
     learners = {
         "auto": (FuzzyRegressor(), None),
         "talc.fuzzy": (FuzzyRegressor(spec=ROOT / "specs" / "talc.fuzzy"), None),
+        "talc_compact.fuzzy": (FuzzyRegressor(spec=ROOT / "specs" / "talc_compact.fuzzy"), None),
         "linear": (LinearRegression(), None),
         "linear, clamped at 0": (LinearRegression(), 0),
         "random forest": (RandomForestRegressor(random_state=0), None),

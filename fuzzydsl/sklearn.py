@@ -14,9 +14,9 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from fuzzydsl import parallel
 from fuzzydsl.api.model import Model, load, parse
 from fuzzydsl.api.training import train
-from fuzzydsl.data.table import BLANKS, Columns
+from fuzzydsl.data.table import NO_READING, Columns
 from fuzzydsl.errors import PredictionWarning
-from fuzzydsl.ir.categories import Categories
+from fuzzydsl.ir.categories import MAX_CATEGORIES, Categories
 from fuzzydsl.ir.expressions import names_in
 from fuzzydsl.ir.model import Data
 from fuzzydsl.ir.spelling import spell_float
@@ -79,7 +79,10 @@ class _FuzzyEstimator(BaseEstimator):
                 table.numbers(name)
                 lines.append(f"input {spell_name(name)}")
             except ValueError:
-                labels = sorted({text.strip() for text in table.texts(name)} - set(BLANKS))
+                labels = sorted({text.strip() for text in table.texts(name)} - set(NO_READING))
+                if len(labels) > min(MAX_CATEGORIES, max(2, table.rows // 2)):
+                    message = f"the column `{name}` holds neither numbers nor a few categories: leave it out"
+                    raise ValueError(message) from None
                 lines += [f"input {spell_name(name)} in {Categories(tuple(labels), False)}"] * (len(labels) > 1)
         while any(name.startswith(stem) for name in columns):
             stem += "_y"

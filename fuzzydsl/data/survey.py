@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats
-from fuzzydsl.data.table import BLANKS, Table
+from fuzzydsl.data.table import NO_READING, Table
 from fuzzydsl.errors import DataError, counted
 from fuzzydsl.ir.categories import MAX_CATEGORIES, Categories
 from fuzzydsl.syntax.tree import RESERVED, spell_name, spell_string
@@ -78,8 +78,8 @@ def _described(column: Column, table: Table, is_target: bool) -> Column:
     if values is None:
         texts = [unicodedata.normalize("NFC", text.strip()) for text in table.texts(column.heading)]
         column, known = (
-            _of_text(column, [text for text in texts if text not in BLANKS], is_target),
-            sum(t not in BLANKS for t in texts),
+            _of_text(column, [text for text in texts if text not in NO_READING], is_target),
+            sum(t not in NO_READING for t in texts),
         )
     else:
         column, known = _of_numbers(column, values[np.isfinite(values)], is_target), int(np.isfinite(values).sum())

@@ -12,7 +12,6 @@ from fuzzydsl.errors import DataError, suggestion
 from fuzzydsl.ir.categories import Categories
 
 NO_READING = ("", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "#DIV/0!", "-")
-BLANKS = (*NO_READING, "None", "<NA>", "NaT")  # as frames spell it too
 
 
 class Table(ABC):
@@ -40,7 +39,7 @@ class Table(ABC):
     def codes(self, name: str, categories: Categories, marks: Sequence[float]) -> Floats:
         """A column of categories. A label that is declared is never taken for a missing value."""
         texts, codes = self.texts(name), dict[str, float]()
-        blanks = {*BLANKS, *(spelling for mark in marks for spelling in (str(mark), f"{mark:g}"))}
+        blanks = {*NO_READING, *(spelling for mark in marks for spelling in (str(mark), f"{mark:g}"))}
         for text in dict.fromkeys(texts):
             label = categories.label(unicodedata.normalize("NFC", text))
             if label is None and text.strip() not in blanks:
@@ -55,7 +54,7 @@ class Table(ABC):
         values = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
             text = str(cell).strip()
-            if text not in BLANKS:
+            if cell is not None and text not in (*NO_READING, "<NA>", "NaT"):
                 try:
                     values[row] = float(text.replace("_", " ") if isinstance(cell, str) else cell)
                 except (TypeError, ValueError):
@@ -89,7 +88,10 @@ class Columns(Table):
         return self.parsed(name, (cells.astype(str) if cells.dtype.kind in "mM" else cells).tolist())
 
     def texts(self, name: str) -> list[str]:
-        return [str(cell) for cell in self._cells(name).tolist()]
+        """A frame's own marks for no value become empty cells."""
+        cells = self._cells(name)
+        cells = (cells.astype(str) if cells.dtype.kind in "mM" else cells).tolist()
+        return ["" if cell is None or str(cell) in ("<NA>", "NaT") else str(cell) for cell in cells]
 
     def _cells(self, name: str) -> Any:
         column = self.columns[self.names[self.position(name)]]

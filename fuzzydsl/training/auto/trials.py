@@ -41,7 +41,7 @@ class Trial:
 
     def tamed(self) -> Trial:
         """With its worst rows capped. Those come from one network's quirks, which the final fit irons out."""
-        return replace(self, losses=np.minimum(self.losses, np.quantile(self.losses, 0.98)))
+        return replace(self, losses=np.minimum(self.losses, np.quantile(self.losses, 0.95)))
 
     def beats(self, other: Trial, margin: float) -> bool:
         """By this many standard errors of the rows' differences, and by enough to matter.
