@@ -88,3 +88,8 @@ def test_a_target_that_cannot_be_predicted_is_refused(target, message):
     write("table.csv", columns(20) | {"level": [1] * 20})
     assert message in refusal(f"init table.csv --target {target}")
     assert not Path("table.fuzzy").exists()
+
+
+def test_a_category_may_be_called_none():
+    variables, _ = started(columns(30) | {"damage": ["None", "Mild", "Severe"] * 10})
+    assert variables["damage"].categories.labels == ("Mild", "None", "Severe")

@@ -91,3 +91,9 @@ def test_a_spec_that_does_not_suit_the_data_is_refused():
         FuzzyClassifier(spec=SPEC).fit(X, X[:, 0] > 0)
     with pytest.raises(ValueError, match="2 inputs"):
         FuzzyRegressor(spec=SPEC).fit(X[:, :1], curve(X))
+
+
+@FRAMES
+def test_a_category_may_be_called_none(frame):
+    table, y = frame({"a": X[:, 0], "damage": np.where(X[:, 1] > 0, "None", "Severe")}), X[:, 0] + 3 * (X[:, 1] > 0)
+    assert FuzzyRegressor(max_rules=1).fit(table, y).predict(table) == approx(y, abs=1e-3)
