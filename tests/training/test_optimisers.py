@@ -48,6 +48,12 @@ rules { if x is near then y = fixed 1; if x is all then y = 0 in [-0.01, 0.01] }
 CURVE = {"x": X, "y": 7 + 0.16 * X**2}
 
 
+def sized(method):
+    """With 300 steps."""
+    stage_class = registry.stage_class("optimise", method)
+    return stage_class(**{"generations" if hasattr(stage_class, "generations") else "iterations": 300})
+
+
 def train_rmse(result):
     return result.scores["train"]["y"]["rmse"]
 
@@ -158,7 +164,15 @@ def test_population_losses_equal_the_gradient_kernels_and_the_models_own(head, t
     assert losses[-1] == approx(np.sum((predicted - table["y"]) ** 2) / table["y"].var(), rel=tolerance)
 
 
-@pytest.mark.parametrize("method", [Genetic(population=60, generations=300), Swarm(population=60)], ids=["ga", "pso"])
+@pytest.mark.parametrize(
+    "method",
+    [
+        Genetic(population=60, generations=300),
+        Swarm(population=60),
+        *(sized(name) for name in ("de", "cmaes", "bee_colony", "ant_colony")),
+    ],
+    ids=lambda method: type(method).__name__,
+)
 @pytest.mark.parametrize("centre", [1.5, 9], ids=["inside", "beyond the box"])
 def test_a_sphere_is_minimised_within_the_box(method, centre):
     rng, high = np.random.default_rng(0), np.full(8, 5.0)
@@ -169,7 +183,8 @@ def test_a_sphere_is_minimised_within_the_box(method, centre):
 
     problem = Problem(cost, -high, high, lambda count: rng.uniform(-5, 5, (count, 8)), rng)
     points, costs = zip(*method.minimise(problem), strict=True)
-    assert len(costs) == 300 and np.all(np.diff(costs) <= 0)
+    assert len(costs) == 300 or type(method).__name__ == "Cmaes", "only it stops once it has converged"
+    assert np.all(np.diff(costs) <= 0)
     assert points[-1] == approx(np.full(8, min(centre, 5)), abs=0.01)
 
 
