@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import namedtuple
+from collections.abc import Callable
 from functools import cached_property
 from math import nan
 from pathlib import Path
@@ -59,6 +60,7 @@ class Model:
         self.inputs = tuple(variable.name for variable in definition.inputs)
         self.outputs = tuple(variable.name for variable in definition.outputs)
         self.probabilities = tuple(f"{output.name}.{label}" for output, label in definition.channels if label)
+        self._quick: Callable[..., Any] | None = None
 
     @property
     def rule_count(self) -> int:
@@ -96,7 +98,21 @@ class Model:
 
     def __call__(self, /, *values: float | str | None, **named: float | str | None) -> Any:
         """The output for one row, by position or by name; a named tuple if there are several."""
+        if self._quick:  # a control loop pays for every line here, so anything unusual takes the long way below
+            try:
+                if not named:
+                    result = self._quick(*values)
+                elif not values and len(named) == len(self.inputs):
+                    result = self._quick(*map(named.__getitem__, self.inputs))
+                else:
+                    result = self._quick(*self._in_order(values, named))
+                if not result[-1]:
+                    return result[0] if len(result) == 2 else self._outputs_type(*result[:-1])
+            except (TypeError, ValueError, KeyError):
+                pass
         results, counts = self.run_row(values, named)
+        if not self.definition.origin.scope.categories:
+            self._quick = self.predictor.quick_row
         self._warn(counts, 1)
         outputs = self.output_values(results) if self.probabilities else results
         return outputs[0] if len(outputs) == 1 else self._outputs_type(*outputs)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fuzzydsl import parallel
 from fuzzydsl.compiler.graph import Role
@@ -34,6 +34,9 @@ class Counts(NamedTuple):
         return [fact + place for fact, place, count in zip(facts, places, self, strict=True) if count]
 
 
+_COUNTS = [Counts(status & 1, status >> 1 & 1, status >> 2) for status in range(8)]  # of one row, by its status bits
+
+
 class Predictor:
     def __init__(self, model: Model) -> None:
         self.program = program = lower(model)
@@ -41,6 +44,8 @@ class Predictor:
         self.cost = 20 + sum(len(table.values) for table in program.tables.values())
         self.cost += sum(program.size(array.size) for array in prepared)
         self.budget, self.width = PLAIN_BUDGET, program.sizes["OUTPUTS"]
+        self.row_budget = PLAIN_BUDGET // 3
+        self.quick_row: Callable[..., Any] | None = None  # once rows come one at a time, and often
 
     @cached_property
     def plain(self) -> RowFunction:
@@ -54,23 +59,27 @@ class Predictor:
         return Kernel("predict", self.program), parameters(self.program)[0]
 
     def row(self, values: Sequence[float]) -> tuple[list[float], Counts]:
-        if not self._affords(1):
-            import numpy as np
+        if self.quick_row:
+            *outputs, status = self.quick_row(*values)
+            return outputs, _COUNTS[status]
+        self.row_budget -= self.cost
+        if self.row_budget < 0:
+            from fuzzydsl.compiler.kernels.kernel import Kernel, parameters
 
-            table, counts = self.compiled(np.array([values]))
-            return table[0].tolist(), counts
+            self.quick_row = Kernel("row", self.program).bound(parameters(self.program)[0])
         outputs, status = self.plain(values)
-        return outputs, Counts(status & 1, status >> 1 & 1, status >> 2)
+        return outputs, _COUNTS[status]
 
     def rows(self, inputs: Floats) -> tuple[Floats, Counts]:
-        return self.interpreted(inputs) if self._affords(len(inputs)) else self.compiled(inputs)
+        self.budget -= len(inputs) * self.cost
+        return self.interpreted(inputs) if self.budget > 0 else self.compiled(inputs)
 
     def interpreted(self, inputs: Floats) -> tuple[Floats, Counts]:
         import numpy as np
 
         results = [self.plain(row) for row in inputs.tolist()]
         outputs = np.array([row for row, _ in results]).reshape(len(inputs), self.width)
-        return outputs, Counts(*(sum(status >> bit & 1 for _, status in results) for bit in range(len(FLAGS))))
+        return outputs, Counts(*map(sum, zip(*(_COUNTS[status] for _, status in results), strict=True)))
 
     def compiled(self, inputs: Floats) -> tuple[Floats, Counts]:
         import numpy as np
@@ -86,7 +95,3 @@ class Predictor:
 
         counts = parallel.spread(run, range(0, len(inputs), size))
         return outputs, Counts(*(int(sum(column)) for column in zip(*counts, strict=True)))
-
-    def _affords(self, rows: int) -> bool:
-        self.budget -= rows * self.cost
-        return self.budget > 0

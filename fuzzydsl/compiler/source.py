@@ -57,12 +57,16 @@ def literal(value: float) -> str:
 
 
 class Printer:
-    """`names` spells chosen nodes. With `typed`, for numba, each name holds one type: variables are always vectors."""
+    """`names` spells chosen nodes. For numba: `typed` uses a name only once, and `widens` makes variables vectors."""
 
     def __init__(
-        self, dialect: Mapping[str, Form], names: Mapping[Node, str] | None = None, typed: bool = False
+        self,
+        dialect: Mapping[str, Form],
+        names: Mapping[Node, str] | None = None,
+        typed: bool = False,
+        widens: bool = False,
     ) -> None:
-        self.dialect, self.names, self.typed = dialect, names or {}, typed
+        self.dialect, self.names, self.typed, self.widens = dialect, names or {}, typed, widens
         self.temporaries = count(1)
 
     def statements(self, statements: Iterable[Statement]) -> list[str]:
@@ -122,5 +126,5 @@ class Printer:
         spelled = iter(texts[len(writes) :])
         for (place, _, adds), text in zip(writes, texts, strict=False):
             target = f"{place.value.name}[{next(spelled)}]" if place.args else place.value
-            widened = self.typed and not place.args and not adds
+            widened = self.widens and not place.args and not adds
             yield f"{target} {'+=' if adds else '='} {f'lanes({text})' if widened else text}"

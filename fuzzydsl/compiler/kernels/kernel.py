@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ from fuzzydsl.compiler.source import VECTOR, Printer
 _ARENAS = {Role.INDEX: "wholes", Role.CONSTANT: "constants", Role.PARAMETER: "numbers"}  # all else is in `work`
 # A vector for each of the kernel's numbers, at the start of `work`: their adjoints, or a population's values.
 _LANE_TABLE = Array("lane_table", Role.ROW, whole(0))
+_READY = Array("ready", Role.PREPARED, whole(1))  # whether `prepare` has run
 _recorders: list[dict[str, None]] = []
 
 
@@ -31,12 +32,13 @@ class Source(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def kernel_source(kind: str, code: Code, varied: tuple[Array, ...], classifies: bool) -> Source:
-    """The kernel of a template, with derivatives in the `varied` tables."""
+def kernel_source(kind: str, code: Code, varied: tuple[Array, ...], classifies: bool, shape: tuple[int, ...]) -> Source:
+    """The kernel of a template, with derivatives in the `varied` tables. Only `row` needs the row's shape."""
     results, backward, adjoints = [OUTPUTS.name], Code((), ()), list[str]()
     given = [INPUTS, OUTPUTS, _LANE_TABLE]
-    if kind == "predict":
+    if kind in ("predict", "row"):
         results += [flag.value for flag in FLAGS]
+        given.append(_READY)
     elif kind != "population":
         code, backward, adjoints = differentiate(code, varied)
         results += [adjoint_array(table).name for table in varied]
@@ -44,20 +46,24 @@ def kernel_source(kind: str, code: Code, varied: tuple[Array, ...], classifies: 
     parts = pruned([*code, *backward], results)
     statements = [statement for part in parts for statement in part]
     arrays = list(dict.fromkeys([*given, *arrays_in(statements)]))
-    vectors = _by_candidate(arrays, statements) if kind == "population" else {a for a in arrays if a.role is Role.ROW}
+    vectors = (
+        _by_candidate(arrays, statements)
+        if kind == "population"
+        else {a for a in arrays if a.role is Role.ROW and kind != "row"}
+    )
     nodes = ordered([INPUTS.size, OUTPUTS.size, *roots_in(statements)])
     sizes = [node.value for node in nodes if node.op == "symbol" and len(node.value) > 1]  # counters have one letter
     bindings = [f"{name} = layout[{place}]" for place, name in enumerate(sizes)]
     for place, array in enumerate(arrays, len(sizes)):
         view = "vectors(work" if array in vectors else f"scalars({_ARENAS.get(array.role, 'work')}"
         bindings.append(f"{array.name} = {view}, layout[{place}])")
-    printed = map(Printer(VECTOR, typed=True).statements, parts)
+    printed = map(Printer(VECTOR, typed=True, widens=kind != "row").statements, parts)
     blocks = dict(zip(("prepare", "row", "prepare_backward", "row_backward"), printed, strict=True))
     clear = [f"{name} = lanes(0.0)" for name in adjoints]
     text = (
         _templates()
         .get_template(f"{kind}.py.jinja")
-        .render(blocks, bindings=bindings, clear=clear, classifies=classifies)
+        .render(blocks, bindings=bindings, clear=clear, classifies=classifies, shape=shape)
     )
     return Source(text, sizes, arrays, vectors)
 
@@ -81,7 +87,7 @@ def _templates() -> jinja2.Environment:
 
 
 @lru_cache(maxsize=256)
-def _function(text: str) -> Callable[..., None]:
+def _function(text: str) -> Any:
     return compiled(text)
 
 
@@ -108,7 +114,8 @@ class Kernel:
     """A compiled kernel with one program's tables. It may be called from several threads at once."""
 
     def __init__(self, kind: str, program: Program, varied: tuple[Array, ...] = (), classifies: bool = False) -> None:
-        source = kernel_source(kind, program.code, varied, classifies)
+        shape = (program.sizes["INPUTS"], program.sizes["OUTPUTS"]) if kind == "row" else ()
+        source = kernel_source(kind, program.code, varied, classifies, shape)
         self.function = _function(source.text)
         for sources in _recorders:
             sources[source.text] = None
@@ -119,7 +126,7 @@ class Kernel:
             start = len(arenas[array.role])
             offsets |= {array: start * LANES if array in source.vectors else start, adjoint_array(array): start * LANES}
             arenas[array.role] += table.values
-        self.work = 0 if kind == "predict" else LANES * len(arenas[Role.PARAMETER])
+        self.work = 0 if kind in ("predict", "row") else LANES * len(arenas[Role.PARAMETER])
         for array in sorted(source.arrays, key=lambda array: array not in source.vectors):  # vectors first: aligned
             if array not in offsets:
                 offsets[array] = self.work
@@ -130,6 +137,11 @@ class Kernel:
 
     def __call__(self, numbers: Floats, *arguments: Any) -> None:
         self.function(self.wholes, self.constants, numbers, workspace(self.work), *arguments)
+
+    def bound(self, numbers: Floats) -> Callable[..., Any]:
+        """With one workspace for all calls, and past numba's dispatcher, which would take longer than the row."""
+        (entry,) = (overload.entry_point for overload in self.function.overloads.values())
+        return partial(entry, self.wholes, self.constants, numbers, workspace(self.work))
 
 
 def workspace(scalars: int = 0, vectors: int = 0) -> Floats:
