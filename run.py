@@ -60,7 +60,7 @@ def demo():
 
 def test(*arguments):
     install("test")
-    run("pytest", *arguments)
+    run("pytest", "--numprocesses", "auto", "--maxprocesses", "4", "--dist", "loadfile", *arguments)
 
 
 def lint():

@@ -21,7 +21,7 @@ def main():
     # The libraries read their thread counts on import.
     from benchmarks import report
     from benchmarks.resources import SHARED, Resources
-    from benchmarks.timing import Unfair, measure
+    from benchmarks.timing import OURS, Unfair, measure
     from benchmarks.workloads import WORKLOADS
 
     parser = argparse.ArgumentParser(prog="run.py bench", description=__doc__)
@@ -43,6 +43,8 @@ def main():
             print(f"\n{name}: {workload.title}", flush=True)
             try:
                 results = measure(workload, options.repeats)
+                if results[OURS].seconds is None:
+                    raise Unfair(results[OURS].remark)
             except Unfair as fault:
                 print(f"  not timed: {fault}")
                 rows.append([name, "not timed"])

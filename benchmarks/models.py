@@ -88,6 +88,21 @@ class Sugeno:
             system.add_rule(f"if {condition} then y is r{r}")
         return system
 
+    def fll(self):
+        lines = ["Engine: sugeno"]
+        for name, terms in zip(self.inputs, self.terms, strict=True):
+            lines += [f"InputVariable: {name}", "range: 0 1"]
+            lines += [f"term: t{k} {self.family.title()} {' '.join(map(str, term))}" for k, term in enumerate(terms)]
+        lines += [
+            "OutputVariable: y",
+            "range: -10 10",
+            "aggregation: none",
+            "defuzzifier: WeightedAverage TakagiSugeno",
+        ]
+        lines += [f"term: r{r} Linear {' '.join(map(str, row))}" for r, row in enumerate(self.coefficients)]
+        lines += ["RuleBlock: rules", "conjunction: AlgebraicProduct", "implication: none", "activation: General"]
+        return "\n".join([*lines, *(f"rule: if {test} then y is r{r}" for r, test in enumerate(self.conditions))])
+
     def anfis_toolbox(self):
         model = anfis_model(self.family, self.terms, self.premises)
         model.consequent_layer.parameters = self.coefficients

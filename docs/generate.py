@@ -1,12 +1,14 @@
-"""Writes stages.md from the classes that read the options. Run `python docs/generate.py` after changing one."""
+"""Writes stages.md, and the table of features in targets.md, from the code. Run it after changing an option."""
 
 import inspect
+import re
 from pathlib import Path
 
 from fuzzydsl.ir.model import Data, Trained
 from fuzzydsl.ir.options import REQUIRED, Option, options_of
 from fuzzydsl.ir.rules import Block, Table
 from fuzzydsl.ir.variables import Defuzzifier, Input, Output
+from fuzzydsl.targets import FEATURES, TARGETS
 from fuzzydsl.training import registry
 from fuzzydsl.training.plan import Plan
 
@@ -75,5 +77,15 @@ def page() -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def features() -> str:
+    """The table in targets.md, from the data by which `emit` refuses."""
+    rows = [[name, *("yes" if target in able else "no" for target in TARGETS)] for name, able in FEATURES.items()]
+    lines = [["Feature", *(f"`{target}`" for target in TARGETS)], ["---"] * (len(TARGETS) + 1), *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
 if __name__ == "__main__":
+    targets = PAGE.with_name("targets.md")
+    text = re.sub(r"^\| Feature .*\|(\n\|.*)*", lambda _: features(), targets.read_text("utf-8"), flags=re.MULTILINE)
+    targets.write_text(text, "utf-8", newline="\n")
     PAGE.write_text(page(), "utf-8", newline="\n")

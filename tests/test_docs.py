@@ -41,6 +41,7 @@ def resolves(page, link):
 def test_the_generated_page_is_current():
     generator = runpy.run_path(str(ROOT / "docs" / "generate.py"))
     assert generator["PAGE"].read_text("utf-8") == generator["page"](), "run `python docs/generate.py`"
+    assert generator["features"]() in (ROOT / "docs" / "targets.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("text", list(specs()))

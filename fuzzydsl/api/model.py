@@ -162,14 +162,14 @@ class Model:
     def save(self, path: files.StrPath) -> None:
         files.write_text(path, spell_model(self.definition, Path(path).parent))
 
-    def emit(self, target: str = "python", path: files.StrPath | None = None) -> str:
-        """A standalone predictor's source, which is also written to `path` if one is given."""
-        from fuzzydsl.targets import emit
+    def emit(self, target: str = "python", path: files.StrPath | None = None, **options: Any) -> Any:
+        """A standalone predictor: text, or bytes for `onnx` and `xlsx`. It is also written to `path` if one is given.
 
-        text = emit(self._with_rules(), target)
-        if path is not None:
-            files.write_text(path, text)
-        return text
+        The options are `precision`, `lookup` and `self_test`. C gets a header beside `path`, or else within its text.
+        """
+        from fuzzydsl.targets import Options, emit
+
+        return emit(self._with_rules(), target, None if path is None else Path(path), Options(**options))
 
     @cached_property
     def predictor(self) -> Predictor:

@@ -48,9 +48,11 @@ class Node:
             node = Node()
             node.op, node.args, node.value = op, args, value
             if op == "load":
-                node.is_whole, node.varies = value.role is Role.INDEX, value.role is Role.ROW
+                node.is_whole, node.varies = value.role is Role.INDEX, value.role is Role.ROW or args[0].varies
             else:
-                node.is_whole = op in ("whole", "symbol") or (op in ("+", "-", "*", "//") and args[0].is_whole)
+                node.is_whole = op in ("whole", "symbol", "truncate") or (
+                    op in ("+", "-", "*", "//") and args[0].is_whole
+                )
                 node.varies = op == "variable" or any(arg.varies for arg in args)
             node = _interned.setdefault(key, node)
         return node
@@ -123,8 +125,8 @@ class Node:
 Operand = Node | float
 _interned: dict[object, Node] = {}
 
-# Beyond the language's own: `decay` is `exp` of a number that is at most 0, which is cheaper, and `detach` is the
-# identity with a derivative of 0.
+# Beyond the language's own: `decay` is `exp` of a number that is at most 0, which is cheaper, `detach` is the
+# identity with a derivative of 0, and `truncate` makes an index of a real number.
 _FOLDS: dict[str, Callable[..., float]] = {
     **PRIMITIVES,
     "-": operator.sub,

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from fuzzydsl.compiler.graph import Array, Node, Role, symbol
-from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Program, arrays_in
+from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Program, Table, arrays_in
 from fuzzydsl.compiler.source import PLAIN, Printer
 from fuzzydsl.ir import ieee
 
@@ -41,6 +41,18 @@ def row_function(program: Program) -> RowFunction:
     prepare, row = plain_lines(program)
     source = "\n".join([*prepare, f"def row({INPUTS.name}):", *(f"    {line}" for line in row)])
     return _run(source, {array.name: table.values for array, table in program.tables.items()})["row"]
+
+
+def prepared_tables(program: Program) -> dict[Array, Table]:
+    """Every table that a row reads, with the results of `prepare` as tables too."""
+    values = _run(
+        "\n".join(plain_lines(program)[0]), {array.name: table.values for array, table in program.tables.items()}
+    )
+    arrays = [array for array in arrays_in(program.code.row) if array.role is not Role.ROW]
+    return {
+        array: program.tables.get(array) or Table(values[array.name], title="worked out from the above")
+        for array in arrays
+    }
 
 
 def _run(source: str, tables: dict[str, Any]) -> dict[str, Any]:

@@ -61,6 +61,7 @@ class Program:
     code: Code
     tables: dict[Array, Table]
     sizes: dict[str, int]
+    strengths: Sequence[Node] = ()  # where each rule's strength can be read after a row
 
     @property
     def parameter_tables(self) -> list[Array]:
@@ -105,8 +106,8 @@ class Builder:
         self._body, self._depth = self.row, 0
         self._names = {"x", "y", "inputs", "outputs", "missing", "outside", "unfired"}
 
-    def finish(self) -> Program:
-        return Program(Code(tuple(self.prepare), tuple(self.row)), self.tables, self.sizes)
+    def finish(self, strengths: Sequence[Node] = ()) -> Program:
+        return Program(Code(tuple(self.prepare), tuple(self.row)), self.tables, self.sizes, strengths)
 
     def name(self, wish: str) -> str:
         """An unused ASCII name like `wish`."""

@@ -9,45 +9,46 @@ from typing import NamedTuple
 from fuzzydsl.compiler.graph import Node, ordered
 from fuzzydsl.compiler.program import Assign, Loop, Statement
 
-_CHOICE, _OR, _AND, _COMPARISON, _SUM, _PRODUCT, _UNARY, _ATOM = range(8)
+CHOICE, OR, AND, COMPARISON, SUM, PRODUCT, UNARY, ATOM = range(8)
 _LONGEST = 72  # a longer expression gets a name
 
 
 class Form(NamedTuple):
     pattern: str
-    binding: int = _ATOM
-    needs: tuple[int, ...] = (_CHOICE,) * 3  # the binding below which each argument is put in parentheses
+    binding: int = ATOM
+    needs: tuple[int, ...] = (CHOICE,) * 3  # the binding below which each argument is put in parentheses
 
 
-def _infix(sign: str, binding: int) -> Form:
-    return Form(f"{{}} {sign} {{}}", binding, (binding + (binding == _COMPARISON), binding + 1))
+def infix(sign: str, binding: int) -> Form:
+    return Form(f"{{}} {sign} {{}}", binding, (binding + (binding == COMPARISON), binding + 1))
 
 
-_COMMON = {
-    **{sign: _infix(sign, _SUM) for sign in "+-"},
-    **{sign: _infix(sign, _PRODUCT) for sign in ("*", "/", "//")},
-    **{sign: _infix(sign, _COMPARISON) for sign in ("<", "<=", ">", ">=", "==", "!=")},
+COMMON = {
+    **{sign: infix(sign, SUM) for sign in "+-"},
+    **{sign: infix(sign, PRODUCT) for sign in ("*", "/", "//")},
+    **{sign: infix(sign, COMPARISON) for sign in ("<", "<=", ">", ">=", "==", "!=")},
     **{name: Form(f"{name}({{}})") for name in ("abs", "sqrt", "exp", "decay", "log", "sin", "cos", "tan", "tanh")},
-    "neg": Form("-{}", _UNARY, (_ATOM,)),
+    "neg": Form("-{}", UNARY, (ATOM,)),
     "^": Form("power({}, {})"),
-    "detach": Form("{}", _ATOM, (_ATOM,)),
+    "detach": Form("{}", ATOM, (ATOM,)),
 }
 # On floats, with the functions of `ir.ieee`.
-PLAIN = _COMMON | {
+PLAIN = COMMON | {
     "/": Form("divide({}, {})"),
-    "decay": _COMMON["exp"],
+    "decay": COMMON["exp"],
+    "truncate": Form("int({})"),
     "min": Form("min({}, {})"),
     "max": Form("max({}, {})"),
-    "and": _infix("and", _AND),
-    "or": _infix("or", _OR),
-    "where": Form("{1} if {0} else {2}", _CHOICE, (_OR, _OR, _CHOICE)),
+    "and": infix("and", AND),
+    "or": infix("or", OR),
+    "where": Form("{1} if {0} else {2}", CHOICE, (OR, OR, CHOICE)),
 }
 # On many rows at once: the lanes of a kernel, or NumPy arrays.
-VECTOR = _COMMON | {
+VECTOR = COMMON | {
     "min": Form("minimum({}, {})"),
     "max": Form("maximum({}, {})"),
-    "and": Form("{} & {}", _AND, (_ATOM, _ATOM)),
-    "or": Form("{} | {}", _OR, (_ATOM, _ATOM)),
+    "and": Form("{} & {}", AND, (ATOM, ATOM)),
+    "or": Form("{} | {}", OR, (ATOM, ATOM)),
     "where": Form("where({}, {}, {})"),
 }
 
@@ -70,7 +71,7 @@ class Printer:
         self.temporaries = count(1)
 
     def statements(self, statements: Iterable[Statement]) -> list[str]:
-        return [line for s in statements for line in (self._loop(s) if isinstance(s, Loop) else self._assign(s))]
+        return [line for s in statements for line in (self.loop(s) if isinstance(s, Loop) else self.assign(s))]
 
     def function(self, value: Node, arguments: Iterable[Node]) -> str:
         lines, (text,) = self.values([value])
@@ -83,30 +84,36 @@ class Printer:
         uses = Counter([*roots, *(arg for node in nodes if node not in self.names for arg in node.args)])
         lines, texts = [], dict[Node, tuple[str, int]]()
         for node in nodes:
-            text, binding = (self.names[node], _ATOM) if node in self.names else self._text(node, texts)
-            shared = uses[node] > 1 and node.args and node not in self.names and (self.typed or not node.is_whole)
+            text, binding = (self.names[node], ATOM) if node in self.names else self._text(node, texts)
+            shared = uses[node] > 1 and node.args and node not in self.names and (node.varies or not node.is_whole)
             if shared or node.storage in unstable or (len(text) > _LONGEST and node not in roots):
-                lines.append(f"{(name := f't{next(self.temporaries)}')} = {text}")
-                text, binding = name, _ATOM
+                lines.append(self.naming(name := f"t{next(self.temporaries)}", node, text))
+                text, binding = name, ATOM
             texts[node] = text, binding
         return lines, [texts[root][0] for root in roots]
 
+    def literal(self, value: float) -> str:
+        return literal(value)
+
+    def naming(self, name: str, node: Node, text: str) -> str:
+        return f"{name} = {text}"
+
     def _text(self, node: Node, texts: Mapping[Node, tuple[str, int]]) -> tuple[str, int]:
         if node.is_constant:
-            return literal(node.value), _UNARY if math.copysign(1, node.value) < 0 else _ATOM
+            return self.literal(node.value), UNARY if math.copysign(1, node.value) < 0 else ATOM
         if not node.args:
-            return node.value, _ATOM
+            return node.value, ATOM
         if node.op == "load":
-            return f"{node.value.name}[{texts[node.args[0]][0]}]", _ATOM
-        harmless = node.op == "/" and node.args[1].is_constant and node.args[1].value
-        form = (_COMMON if harmless else self.dialect)[node.op]
+            return f"{node.value.name}[{texts[node.args[0]][0]}]", ATOM
+        harmless = self.dialect is PLAIN and node.op == "/" and node.args[1].is_constant and node.args[1].value
+        form = (COMMON if harmless else self.dialect)[node.op]
         args = [texts[arg] for arg in node.args]
         spelled = (
             text if binding >= needs else f"({text})" for (text, binding), needs in zip(args, form.needs, strict=False)
         )
         return form.pattern.format(*spelled), form.binding
 
-    def _loop(self, loop: Loop) -> Iterator[str]:
+    def loop(self, loop: Loop) -> Iterator[str]:
         ends = [loop.stop - 1, loop.start - 1] if loop.backwards else [loop.start, loop.stop][loop.start.equals(0) :]
         lines, texts = self.values(ends)
         yield from [f"# {loop.title}"] if loop.title else []
@@ -114,7 +121,7 @@ class Printer:
         yield f"for {loop.counter.value} in range({', '.join(texts)}{', -1' * loop.backwards}):"
         yield from (f"    {line}" for line in self.statements(loop.body))
 
-    def _assign(self, assign: Assign) -> Iterator[str]:
+    def assign(self, assign: Assign) -> Iterator[str]:
         if not self.typed:
             self.temporaries = count(1)
         writes = assign.writes

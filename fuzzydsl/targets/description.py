@@ -2,20 +2,24 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from textwrap import wrap
 
 import jinja2
 
+from fuzzydsl.compiler.program import Table
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.printer import spell_conclusion, spell_model, spell_rule, spell_term
 from fuzzydsl.ir.rules import Is
 from fuzzydsl.ir.spelling import spell, spell_list
 from fuzzydsl.ir.variables import Variable
 from fuzzydsl.syntax.tree import spell_name
+
+WIDTH = 116
 
 
 @cache
@@ -27,19 +31,19 @@ def template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["comment"] = comment
     return environment.get_template(name)
 
 
 def comment(text: str) -> str:
-    """Text that cannot end a comment, continue its line, or pass for a declaration of the file's encoding."""
+    """Text that cannot end a comment, continue its line, or pass for a C trigraph or a file's encoding."""
     printable = "".join(character if character.isprintable() else " " for character in text)
-    return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=coding)(?=[:=])", " ", printable).rstrip("\\ ")
+    return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=coding)(?=[:=])|(?<=\?)(?=\?)", " ", printable).rstrip("\\ ")
 
 
-def identifiers(names: Iterable[str], reserved: Collection[str]) -> list[str]:
+def identifiers(names: Iterable[str], reserved: Collection[str], ascii_only: bool = False) -> list[str]:
     """Distinct identifiers. Names that already are such keep their spelling."""
-    names = [unicodedata.normalize("NFKC", name) for name in names]
+    names = [unicodedata.normalize("NFKD" if ascii_only else "NFKC", name) for name in names]
+    names = [name.encode("ascii", "ignore").decode() for name in names] if ascii_only else names
     taken, result = set(reserved), []
     fine = {name for name in names if name.isidentifier() and name[0] != "_"} - taken
     for name in names:
@@ -89,3 +93,48 @@ def in_words(model: Model) -> list[str]:
         for term in variable.terms
     ]
     return lines + [f"{number}. {' '.join(spell_rule(rule))}" for number, rule in enumerate(model.rules, 1)]
+
+
+def overview(model: Model, names: Sequence[str]) -> list[str]:
+    """The opening comment. `names` are the inputs' identifiers."""
+    sections = {
+        "Inputs, in order:": map(describe, model.inputs, names),
+        "Outputs, in order:": (describe(output, output.name) for output in model.outputs),
+        "Terms and rules:": in_words(model),
+    }
+    lines = [f"Model: {model.name} (fingerprint {fingerprint(model)})", ""]
+    for title, entries in sections.items():
+        lines += [
+            title,
+            *(
+                part
+                for entry in entries
+                for part in wrap(
+                    entry,
+                    WIDTH - 4,
+                    initial_indent="  ",
+                    subsequent_indent="      ",
+                    break_long_words=False,
+                    break_on_hyphens=False,
+                )
+            ),
+        ]
+    return list(map(comment, lines))
+
+
+def table_lines(head: str, tail: str, table: Table, literal: Callable[[float], str], remark: str) -> list[str]:
+    """A constant table between `head` and `tail`. `remark` is the language's comment, with {} for its text."""
+    cells = [literal(value) for value in table.values]
+    lines = [", ".join(cells[start : start + table.width]) + "," for start in range(0, len(cells), table.width)]
+    title = [remark.format(comment(table.title))] if table.title else []
+    if table.labels:
+        body = [
+            part if place else f"{part}  {remark.format(comment(label(owner)))}"
+            for line, owner in zip(lines, table.labels, strict=True)
+            for place, part in enumerate(wrap(line, WIDTH - 20, break_on_hyphens=False))
+        ]
+    elif len(whole := f"{head}{', '.join(cells)}{tail}") <= WIDTH:
+        return [*title, whole]
+    else:
+        body = lines if table.width > 2 else wrap(" ".join(lines), WIDTH, break_on_hyphens=False)
+    return [*title, head, *(f"    {line}" for line in body), tail]

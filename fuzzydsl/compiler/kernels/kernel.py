@@ -110,6 +110,32 @@ def parameters(program: Program) -> tuple[Floats, Indices]:
     )
 
 
+class Arguments(NamedTuple):
+    """A program's tables, laid out as one kernel's source reads them."""
+
+    wholes: Indices
+    constants: Floats
+    work: int  # the size of the workspace
+
+    @classmethod
+    def of(cls, kind: str, source: Source, program: Program) -> "Arguments":
+        offsets = {_LANE_TABLE: 0}
+        arenas: dict[Role, list[float]] = {role: [] for role in _ARENAS}
+        arenas[Role.INDEX] += [0] * (len(source.sizes) + len(source.arrays))
+        for array, table in program.tables.items():
+            start = len(arenas[array.role])
+            offsets |= {array: start * LANES if array in source.vectors else start, adjoint_array(array): start * LANES}
+            arenas[array.role] += table.values
+        work = 0 if kind in ("predict", "row") else LANES * len(arenas[Role.PARAMETER])
+        for array in sorted(source.arrays, key=lambda array: array not in source.vectors):  # vectors first: aligned
+            if array not in offsets:
+                offsets[array] = work
+                work += program.size(array.size) * (LANES if array in source.vectors else 1)
+        head = [*(program.sizes[name] for name in source.sizes), *(offsets[array] for array in source.arrays)]
+        wholes = np.array([*head, *arenas[Role.INDEX][len(head) :]], np.int64)
+        return cls(wholes, np.array(arenas[Role.CONSTANT], float), work)
+
+
 class Kernel:
     """A compiled kernel with one program's tables. It may be called from several threads at once."""
 
@@ -119,21 +145,7 @@ class Kernel:
         self.function = _function(source.text)
         for sources in _recorders:
             sources[source.text] = None
-        offsets = {_LANE_TABLE: 0}
-        arenas: dict[Role, list[float]] = {role: [] for role in _ARENAS}
-        arenas[Role.INDEX] += [0] * (len(source.sizes) + len(source.arrays))
-        for array, table in program.tables.items():
-            start = len(arenas[array.role])
-            offsets |= {array: start * LANES if array in source.vectors else start, adjoint_array(array): start * LANES}
-            arenas[array.role] += table.values
-        self.work = 0 if kind in ("predict", "row") else LANES * len(arenas[Role.PARAMETER])
-        for array in sorted(source.arrays, key=lambda array: array not in source.vectors):  # vectors first: aligned
-            if array not in offsets:
-                offsets[array] = self.work
-                self.work += program.size(array.size) * (LANES if array in source.vectors else 1)
-        head = [*(program.sizes[name] for name in source.sizes), *(offsets[array] for array in source.arrays)]
-        self.wholes = np.array([*head, *arenas[Role.INDEX][len(head) :]], np.int64)
-        self.constants = np.array(arenas[Role.CONSTANT], float)
+        self.wholes, self.constants, self.work = Arguments.of(kind, source, program)
 
     def __call__(self, numbers: Floats, *arguments: Any) -> None:
         self.function(self.wholes, self.constants, numbers, workspace(self.work), *arguments)

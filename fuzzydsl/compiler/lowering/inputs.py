@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import inf
 
-from fuzzydsl.compiler.graph import Array, apply, maximum, minimum, where
+from fuzzydsl.compiler.graph import Array, Node, apply, fold, maximum, minimum, real, where
 from fuzzydsl.compiler.program import INPUTS, MISSING, OUTSIDE, Builder, Write
 from fuzzydsl.ir.variables import Input
 
@@ -37,3 +37,18 @@ def read_inputs(inputs: Sequence[Input], build: Builder) -> tuple[Array, Array]:
             build.add((excess, where(apply("==", INPUTS[places[k]], values[k]), inf, 0)))
     build.assign(Write(MISSING, where(excess < inf, 0, 1)), Write(OUTSIDE, where((excess > 0) & (excess < inf), 1, 0)))
     return held, clamped
+
+
+def refusals(inputs: Sequence[Input], build: Builder) -> Node:
+    """Whether an input is none of its categories' codes, or breaks `outside = error`. Both count as outside."""
+    faults = [real(0)]
+    for place, variable in enumerate(inputs):
+        if variable.categories:
+            faults.append(fold("and", (apply("!=", INPUTS[place], code) for code in variable.categories.values)))
+        elif variable.outside == "error" and variable.range:
+            faults.append((INPUTS[place] < variable.range[0]) | (INPUTS[place] > variable.range[1]))
+    if len(faults) == 1:
+        return faults[0]
+    refused = build.variable("refused", where(fold("or", faults), 1, 0))
+    build.set(OUTSIDE, where(MISSING > 0, 0, maximum(OUTSIDE, refused)))
+    return refused > 0

@@ -45,6 +45,7 @@ class Premises:
             for term in variable.all_terms
         }
         self.clustered = self._is_clustered()
+        self.by_rule: dict[int, tuple[Gate, bool]] = {}
         self.tests: dict[tuple[Is, bool], Gate] = {}
 
     def firings(self, output: Output) -> Iterator[Firing]:
@@ -62,7 +63,8 @@ class Premises:
         index, rule, block, _ = firing
         gate = self._cluster(firing, log) if self.clustered else self._premise(rule.premise, block, log)
         if rule.weight:
-            return self._gate(_WEIGHT, log, (gate,), Use((), self.numbering.weights[index], index))
+            gate = self._gate(_WEIGHT, log, (gate,), Use((), self.numbering.weights[index], index))
+        self.by_rule[index] = gate, log
         return gate
 
     def join(self, norm: Formula, gates: list[Gate], log: bool) -> Gate:

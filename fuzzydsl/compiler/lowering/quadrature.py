@@ -43,7 +43,7 @@ class Quadrature:
         width, heights = self._heights(build, count, nodes)
         places = {shape: place for place, shape in enumerate(self.shapes)}
         with build.loop(count, "Integrate the union of the rules' sets.") as k:
-            union = build.variable("union", 0)
+            union = build.variable("joined", 0)
             for implication, group in groupby(self.sets, key=lambda implied: implied.implication):
                 sets = list(group)
                 lines = [place for implied in sets for place in (implied.strength.place, places[implied.shape])]

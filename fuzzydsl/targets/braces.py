@@ -1,0 +1,45 @@
+"""A program in a language with braces: C or JavaScript."""
+
+from collections.abc import Iterator, Mapping
+
+from fuzzydsl.compiler.graph import Array, Role, symbol
+from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Assign, Loop, Program, arrays_in, writes_in
+from fuzzydsl.compiler.source import AND, CHOICE, COMMON, COMPARISON, OR, Form, Printer, infix
+
+BRACES = COMMON | {
+    "min": Form("minimum({}, {})"),
+    "max": Form("maximum({}, {})"),
+    "and": infix("&&", AND),
+    "or": Form("{} || {}", OR, (COMPARISON, COMPARISON)),
+    "where": Form("{} ? {} : {}", CHOICE, (OR, OR, OR)),
+}
+STATUS = " | ".join(f"({flag.value} > 0 ? {2**bit} : 0)" for bit, flag in enumerate(FLAGS))
+
+
+class BracePrinter(Printer):
+    counter: str  # how a loop declares its counter
+    remark: str
+
+    def __init__(self, dialect: Mapping[str, Form], program: Program) -> None:
+        super().__init__(dialect, {symbol(name): str(size) for name, size in program.sizes.items()}, typed=True)
+        self.program = program
+
+    def work(self, role: Role = Role.ROW) -> dict[Array, int]:
+        """The arrays to allocate, with their sizes."""
+        arrays = dict.fromkeys([*arrays_in((*self.program.code.prepare, *self.program.code.row)), OUTPUTS])
+        return {array: self.program.size(array.size) for array in arrays if array.role is role and array != INPUTS}
+
+    def variables(self) -> list[str]:
+        return list(dict.fromkeys(w.place.value for w in writes_in(self.program.code.row) if w.place.op == "variable"))
+
+    def loop(self, loop: Loop) -> Iterator[str]:
+        lines, (start, stop) = self.values([loop.start, loop.stop])
+        name = loop.counter.value
+        yield from [self.remark.format(loop.title)] if loop.title else []
+        yield from (f"{line};" for line in lines)
+        yield f"for ({self.counter} {name} = {start}; {name} < {stop}; {name}++) {{"
+        yield from (f"    {line}" for line in self.statements(loop.body))
+        yield "}"
+
+    def assign(self, assign: Assign) -> Iterator[str]:
+        return (f"{line};" for line in super().assign(assign))

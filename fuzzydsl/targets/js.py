@@ -1,0 +1,63 @@
+"""An ES module, with its types in JSDoc."""
+
+import json
+from math import isfinite, isnan
+
+from fuzzydsl.compiler.graph import Node, Role
+from fuzzydsl.compiler.lowering import lower
+from fuzzydsl.compiler.program import arrays_in
+from fuzzydsl.compiler.source import COMPARISON, Form, infix
+from fuzzydsl.ir.model import Model
+from fuzzydsl.targets import Emitted, Options
+from fuzzydsl.targets.braces import BRACES, STATUS, BracePrinter
+from fuzzydsl.targets.description import table_lines, template
+from fuzzydsl.targets.scripting import facts
+
+JAVASCRIPT = BRACES | {
+    **{name: Form(f"Math.{name}({{}})") for name in ("abs", "sqrt", "exp", "log", "sin", "cos", "tan", "tanh")},
+    "decay": Form("Math.exp({})"),
+    "^": Form("Math.pow({}, {})"),
+    "//": Form("Math.floor(({}) / {})"),
+    "==": infix("===", COMPARISON),
+    "!=": infix("!==", COMPARISON),
+}
+_RESERVED = """arguments await break case catch class const continue debugger default delete do else enum eval export
+extends false finally for function if implements import in instanceof interface let new null package private protected
+public return static super switch this throw true try typeof undefined var void while with yield
+NaN Infinity Map predictWithStatus"""
+
+
+class _Printer(BracePrinter):
+    counter, remark = "let", "// {}"
+
+    def literal(self, value: float) -> str:
+        return (
+            repr(value).removesuffix(".0")
+            if isfinite(value)
+            else "NaN"
+            if isnan(value)
+            else "-" * (value < 0) + "Infinity"
+        )
+
+    def naming(self, name: str, node: Node, text: str) -> str:
+        return f"const {name} = {text}"
+
+
+def emit(model: Model, options: Options) -> Emitted:
+    program = lower(model)
+    printer, used = _Printer(JAVASCRIPT, program), arrays_in((*program.code.prepare, *program.code.row))
+    tables = {array: table for array, table in program.tables.items() if array in used}
+    return Emitted(
+        template("js.mjs.jinja").render(
+            facts(model, _RESERVED.split(), printer, lambda pairs: f"new Map({json.dumps(pairs)})"),
+            tables=[
+                table_lines(f"const {a.name} = [", "];", table, printer.literal, "// {}") for a, table in tables.items()
+            ],
+            prepared=printer.work(Role.PREPARED),
+            prepare=printer.statements(program.code.prepare),
+            work=printer.work(),
+            variables=printer.variables(),
+            row=printer.statements(program.code.row),
+            status=STATUS,
+        )
+    )

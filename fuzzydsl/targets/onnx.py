@@ -1,0 +1,85 @@
+"""An ONNX graph of standard operators, from one input of shape (rows, inputs)."""
+
+from math import pi
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from fuzzydsl.compiler.graph import Node, ordered
+from fuzzydsl.compiler.lowering import lower
+from fuzzydsl.ir.model import Model
+from fuzzydsl.targets import Emitted, Options
+from fuzzydsl.targets.description import overview
+from fuzzydsl.targets.unroll import unroll
+
+MOST_STEPS = 100_000
+OPSET, IR_VERSION = 17, 8
+_OPERATORS = {
+    "+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "^": "Pow", "neg": "Neg", "abs": "Abs", "sqrt": "Sqrt",
+    "exp": "Exp", "decay": "Exp", "log": "Log", "sin": "Sin", "tanh": "Tanh", "detach": "Identity",
+    "<": "Less", "<=": "LessOrEqual", ">": "Greater", ">=": "GreaterOrEqual", "==": "Equal",
+    "and": "And", "or": "Or", "where": "Where",
+}  # fmt: skip
+
+
+class _Graph:
+    def __init__(self, single: bool) -> None:
+        self.dtype = np.dtype("float32" if single else "float64")
+        self.kind = TensorProto.FLOAT if single else TensorProto.DOUBLE
+        self.nodes: list[object] = []
+        self.constants: list[object] = []
+
+    def add(self, operator: str, *inputs: str, name: str = "", **attributes: int) -> str:
+        self.nodes.append(helper.make_node(operator, inputs, [name := name or f"t{len(self.nodes)}"], **attributes))
+        return name
+
+    def constant(self, value: np.ndarray) -> str:
+        self.constants.append(numpy_helper.from_array(value, name := f"c{len(self.constants)}"))
+        return name
+
+    def number(self, value: float) -> str:
+        largest = float(np.finfo(self.dtype).max)
+        return self.constant(np.array(np.clip(value, -largest, largest) if np.isfinite(value) else value, self.dtype))
+
+    def operation(self, node: Node, args: list[str]) -> str:
+        match node.op:
+            case "real":
+                return self.number(node.value)
+            case "min" | "max":  # ONNX's own pass every nan on, and the model's formulas count on ours
+                return self.add(
+                    "Where", self.add("Less" if node.op == "min" else "Greater", args[1], args[0]), args[1], args[0]
+                )
+            case "!=":
+                return self.add("Not", self.add("Equal", *args))
+            case "cos" | "tan":  # runtimes have neither in double precision
+                cosine = self.add("Sin", self.add("Add", args[0], self.number(pi / 2)))
+                return cosine if node.op == "cos" else self.add("Div", self.add("Sin", args[0]), cosine)
+        return self.add(_OPERATORS[node.op], *args)
+
+
+def emit(model: Model, options: Options) -> Emitted:
+    flat, graph = unroll(lower(model, standalone=True), "onnx", MOST_STEPS), _Graph(options.precision == "float32")
+    status, count = flat.flags[0] + 2 * flat.flags[1] + 4 * flat.flags[2], len(model.outputs)
+    names = {
+        node: graph.add("Gather", "inputs", graph.constant(np.array([at], np.int64)), axis=1)
+        for at, node in enumerate(flat.inputs)
+    }
+    for node in ordered([*flat.results, status]):
+        if node not in names:
+            names[node] = graph.operation(node, [names[arg] for arg in node.args])
+    groups = {"outputs": flat.results[:count], "status": [status], "probabilities": flat.results[count:]}
+    results = []
+    for name, nodes in groups.items():
+        if nodes:
+            graph.add("Concat", *(names[node] for node in nodes), name=name, axis=1)
+            results.append(helper.make_tensor_value_info(name, graph.kind, ["rows", len(nodes)]))
+    inputs = [helper.make_tensor_value_info("inputs", graph.kind, ["rows", len(flat.inputs)])]
+    return Emitted(
+        helper.make_model(
+            helper.make_graph(graph.nodes, model.name, inputs, results, graph.constants),
+            producer_name="fuzzydsl",
+            doc_string="\n".join(overview(model, [variable.name for variable in model.inputs])),
+            ir_version=IR_VERSION,
+            opset_imports=[helper.make_opsetid("", OPSET)],
+        ).SerializeToString(deterministic=True)
+    )

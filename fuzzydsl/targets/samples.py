@@ -1,0 +1,31 @@
+"""Seeded rows throughout a model's ranges, for test vectors and for measuring a lookup table."""
+
+import random
+from collections.abc import Iterable, Sequence
+from math import isfinite
+
+from fuzzydsl.ir.model import Model
+from fuzzydsl.ir.variables import Variable
+
+
+def spans(variables: Iterable[Variable], fallbacks: Iterable[Iterable[float]]) -> list[tuple[float, float]]:
+    """Each variable's range, or where it has no finite one, the span of some values."""
+    found = []
+    for variable, values in zip(variables, fallbacks, strict=True):
+        ends = (
+            variable.range if variable.range and all(map(isfinite, variable.range)) else list(filter(isfinite, values))
+        )
+        low, high = min(ends, default=0.0), max(ends, default=0.0)
+        found.append((low, high) if low < high else (low, low + max(1.0, abs(low))))
+    return found
+
+
+def sample_rows(model: Model, count: int) -> list[Sequence[float]]:
+    rng, inputs = random.Random(0), model.inputs
+    ends = spans(inputs, ([value for term in variable.terms for value in term.values] for variable in inputs))
+
+    def draw(variable: Variable, low: float, high: float) -> float:
+        codes = list(variable.categories.values) if variable.categories else []
+        return codes[int(rng.random() * len(codes))] if codes else low + (high - low) * rng.random()
+
+    return [[draw(variable, *span) for variable, span in zip(inputs, ends, strict=True)] for _ in range(count)]

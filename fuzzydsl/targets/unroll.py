@@ -1,0 +1,57 @@
+"""A program as one graph with no loops or tables, for the targets that have neither: ONNX and spreadsheets."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from fuzzydsl.compiler.graph import Node, Role, apply, ordered, real, variable, whole
+from fuzzydsl.compiler.plain import prepared_tables
+from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Loop, Program, Statement
+from fuzzydsl.targets import refusal
+
+
+class Unrolled(NamedTuple):
+    inputs: list[Node]
+    results: list[Node]  # the outputs, then any probabilities
+    flags: list[Node]
+    strengths: list[Node]
+
+
+def unroll(program: Program, target: str, limit: int) -> Unrolled:
+    """`limit` is the most assignments that the target can take."""
+    tables, inputs = prepared_tables(program), [variable(f"x{place}") for place in range(program.sizes["INPUTS"])]
+    known = {INPUTS[place]: node for place, node in enumerate(inputs)}  # by place, with a constant index
+    symbols, steps, nodes_of = dict(program.sizes), 0, cache(lambda root: ordered([root]))
+
+    def value(root: Node) -> Node:
+        new: dict[Node, Node] = {}
+        for node in nodes_of(root):
+            args = [new[arg] for arg in node.args]
+            if node.op == "load" and node.value.role is not Role.ROW:
+                new[node] = (whole if node.is_whole else real)(tables[node.value].values[args[0].value])
+            elif node.storage:
+                new[node] = known[node.value[args[0]] if args else node]
+            else:
+                new[node] = (
+                    whole(symbols[node.value]) if node.op == "symbol" else apply(node.op, *args) if args else node
+                )
+        return new[root]
+
+    def run(statements: Iterable[Statement]) -> None:
+        nonlocal steps
+        for statement in statements:
+            if isinstance(statement, Loop):
+                for index in range(value(statement.start).value, value(statement.stop).value):
+                    symbols[statement.counter.value] = index
+                    run(statement.body)
+                continue
+            if (steps := steps + 1) > limit:
+                cause = f": written out, this model has over {limit:,} steps (a sampled centroid needs fewer)"
+                raise refusal("any number of rules", target, cause)
+            for (place, _, adds), new in [(write, value(write.value)) for write in statement.writes]:
+                key = place.value[value(place.args[0])] if place.args else place
+                known[key] = known[key] + new if adds else new
+
+    run(program.code.row)
+    results = [known[OUTPUTS[place]] for place in range(program.sizes["OUTPUTS"])]
+    return Unrolled(inputs, results, [known[flag] for flag in FLAGS], list(map(value, program.strengths)))

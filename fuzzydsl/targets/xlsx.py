@@ -1,0 +1,120 @@
+"""A workbook with live formulas and no macros: one row for each set of readings."""
+
+import io
+import re
+from datetime import datetime
+from typing import Any
+
+from xlsxwriter import Workbook
+from xlsxwriter.utility import xl_col_to_name
+
+from fuzzydsl.compiler.lowering import lower
+from fuzzydsl.ir.model import Model
+from fuzzydsl.ir.variables import Variable
+from fuzzydsl.targets import STAMP, Emitted, Options, formulas, refusal
+from fuzzydsl.targets.description import overview
+from fuzzydsl.targets.samples import spans
+from fuzzydsl.targets.unroll import unroll
+
+MOST_STEPS, MOST_COLUMNS = 60_000, 16_384
+MOST_CELLS = 100_000  # the rows that come ready are as many as fit, from 1 to 100
+_HELP = [
+    "Type readings into the yellow cells of the sheet Predict, one set in each row.",
+    "For more rows, copy a whole row down: the hidden columns on its right hold the working.",
+    f"{STAMP}: change the model and emit it again, rather than editing the formulas.",
+    "",
+]
+
+
+def emit(model: Model, options: Options) -> Emitted:
+    flat, count = unroll(lower(model, standalone=True), "xlsx", MOST_STEPS), len(model.inputs)
+    headings = [*map(_heading, model.variables.values()), "status"]
+    headings += [f"P({output.name} is {label})" for output, label in model.channels if label]
+    headings += [f"rule {number}" for number in range(1, len(model.rules) + 1)]
+    # After the visible columns: each reading as a number, whether the row is complete, and the graph's own cells.
+    shown, ready = len(headings), f"#{len(headings) + count}#"
+    readings = [_reading(variable, f"#{place}#") for place, variable in enumerate(model.inputs)]
+    given = {node: f"#{shown + place}#" for place, node in enumerate(flat.inputs)}
+    working, columns = formulas.cells([*flat.results, *flat.flags, *flat.strengths], given, shown + count + 1)
+    if shown + count + 1 + len(working) > MOST_COLUMNS:
+        raise refusal("any number of rules", "xlsx", f": a row would need more than {MOST_COLUMNS:,} columns")
+    results, (missing, outside, unfired), strengths = ([f"#{columns[node]}#" for node in part] for part in flat[1:])
+    status = f'IF({missing},"missing input",IF({unfired},"no rule fired",IF({outside},"outside the range","ok")))'
+    answers = [_labelled(output, cell) for output, cell in zip(model.outputs, results, strict=False)]
+    visible = [f'IF({ready},{text},"")' for text in (*answers, status, *results[len(answers) :], *strengths)]
+    visible[len(answers)] = f'IF({ready},{status},IF(COUNTA(#0#:#{count - 1}#),"missing input",""))'
+    row = [*visible, *readings, f"COUNT(#{shown}#:#{shown + count - 1}#)={count}", *working]
+
+    stream = io.BytesIO()
+    with Workbook(stream, {"in_memory": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # so that the bytes are the same each time
+        _fill(book, model, headings, row)
+        about = book.add_worksheet("Model")
+        for number, line in enumerate([*_HELP, *overview(model, [variable.name for variable in model.inputs])]):
+            about.write_string(number, 0, line)
+    return Emitted(stream.getvalue())
+
+
+def _fill(book: Any, model: Model, headings: list[str], row: list[str]) -> None:
+    sheet, count = book.add_worksheet("Predict"), len(model.inputs)
+    head = book.add_format({"bold": True, "bottom": 1, "text_wrap": True, "align": "right"})
+    typed, answer = (
+        book.add_format({"bg_color": "#FFF8DC", "align": "right"}),
+        book.add_format({"bold": True, "align": "right"}),
+    )
+    faint = book.add_format({"num_format": "0.000", "font_color": "#555555", "align": "right"})
+    rows = min(100, max(1, MOST_CELLS // len(row)))
+    for place, heading in enumerate(headings):
+        sheet.write_string(0, place, heading, head)
+        sheet.set_column(place, place, 9 if heading.startswith("rule ") else min(30, max(16, len(heading) + 2)))
+    sheet.set_column(len(headings), count + len(row) - 1, None, None, {"hidden": True})
+    sheet.freeze_panes(1, 0)
+    ends = spans(
+        model.inputs, ([value for term in variable.terms for value in term.values] for variable in model.inputs)
+    )
+    for line in range(1, rows + 1):
+        for place, (variable, span) in enumerate(zip(model.inputs, ends, strict=True)):
+            example = (
+                next(iter(variable.categories.values.values()))
+                if variable.categories
+                else float(f"{sum(span) / 2:.4g}")
+            )
+            write = (
+                sheet.write_blank
+                if line > 1
+                else sheet.write_string
+                if isinstance(example, str)
+                else sheet.write_number
+            )
+            write(line, place, example, typed)
+        for place, text in enumerate(row, count):
+            style = answer if place < count + len(model.outputs) else faint if place < len(headings) else None
+            sheet.write_formula(line, place, _on_line(text, line + 1), style, "")  # no stored value: it is worked out
+
+
+def _on_line(text: str, line: int) -> str:
+    return re.sub(
+        r'"[^"]*"|#(\d+)#', lambda match: f"{xl_col_to_name(int(match[1]))}{line}" if match[1] else match[0], text
+    )
+
+
+def _heading(variable: Variable) -> str:
+    return f"{variable.name} ({variable.unit})" if variable.unit else variable.name
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _reading(variable: Variable, cell: str) -> str:
+    """A number, or empty text where there is none."""
+    if not (variable.categories and variable.has_labels):
+        return f'IF(ISNUMBER({cell}),{cell},"")'
+    matches = [f"EXACT({cell},{_quoted(label)})" for label in variable.categories.labels]
+    return f'IF(OR({",".join(matches)}),{"+".join(f"{code}*{match}" for code, match in enumerate(matches))},"")'
+
+
+def _labelled(output: Variable, cell: str) -> str:
+    if output.categories and output.has_labels:
+        return f"CHOOSE({cell}+1,{','.join(map(_quoted, output.categories.labels))})"
+    return cell

@@ -1,0 +1,90 @@
+"""Every target gives the library's answers, on random models of every family, norm and defuzzifier."""
+
+import numpy as np
+import pytest
+import runners
+from random_models import random_model, random_rows, spec_text
+
+import fuzzydsl
+
+
+def case(seed, count=40):
+    description = random_model(seed)
+    return fuzzydsl.parse(spec_text(description)), random_rows(description, seed, count)
+
+
+def library(model, rows):
+    values, status = zip(*map(model.predictor.plain, rows.tolist()), strict=True)
+    return np.array(values), np.array(status)
+
+
+def sizes(model, expected):
+    """Each output's range, or for one that has none, the size of its values."""
+    seen = np.max(abs(np.nan_to_num(expected)), axis=0)
+    outputs = model.definition.outputs
+    return np.array([np.ptp(o.range) if o.terms else max(1, size) for o, size in zip(outputs, seen, strict=True)])
+
+
+def assert_agrees(model, rows, values, status=None):
+    expected, bits = library(model, rows)
+    np.testing.assert_allclose(values / sizes(model, expected), expected / sizes(model, expected), 0, 1e-9)
+    if status is not None:
+        np.testing.assert_array_equal(status, bits)
+
+
+@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("run", [runners.run_c, runners.run_js])
+def test_source_targets(run, seed, tmp_path):
+    model, rows = case(seed)
+    assert_agrees(model, rows, *run(model, rows, tmp_path))
+
+
+def small_cases(count, most=6_000):
+    """Without the models whose centroid is integrated over thousands of nodes."""
+    cases = (case(seed, 12) for seed in range(10 * count))
+    return [pair for pair, _ in zip((c for c in cases if c[0].predictor.cost < most), range(count), strict=False)]
+
+
+def test_onnx(tmp_path):
+    for model, rows in small_cases(24):
+        assert_agrees(model, rows, *runners.run_onnx(model, rows, tmp_path))
+
+
+def test_workbooks(tmp_path):
+    jobs = small_cases(14, most=1_500)
+    for (model, rows), (_, *lines) in zip(jobs, runners.recalculated(jobs, tmp_path), strict=True):
+        first, last = len(model.inputs), len(model.inputs) + len(model.outputs)
+        assert_agrees(model, rows, runners.numbers(line[first:last] for line in lines))
+        expected = [1 if bits & 1 else 4 if bits & 4 else bits for bits in library(model, rows)[1]]
+        assert [runners.STATUS.get(line[last], 1) for line in lines] == expected
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_numba(seed, tmp_path):
+    model, rows = case(seed)
+    module = runners.imported(model, "numba", tmp_path)
+    values, status = zip(*(module.predict_with_status(*row) for row in rows.tolist()), strict=True)
+    assert_agrees(model, rows, np.reshape(values, (len(rows), -1)), status)
+    many = module.predict_many(np.tile(rows, (2000, 1)))
+    assert_agrees(model, rows, many[-len(rows) :].reshape(len(rows), -1))
+    assert "fuzzydsl." not in model.emit("numba")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_float32_away_from_jumps(seed, tmp_path):
+    model, _ = case(seed)
+    if any(output.range and output.range[0] > 1e5 for output in model.definition.outputs):
+        with pytest.raises(fuzzydsl.FuzzyError, match="too few digits"):
+            model.emit("c", precision="float32")
+        return
+    low, high = np.array([variable.range for variable in model.definition.inputs]).T
+    rng = np.random.default_rng(seed)
+    rows = rng.uniform(low, high, (40, len(low))).astype(np.float32).astype(float)
+    expected, bits = library(model, rows)
+    runs = [runners.run_c, *[runners.run_onnx] * (model.predictor.cost < 6_000)]
+    for values, status in (run(model, rows, tmp_path, precision="float32") for run in runs):
+        same = status == bits  # a rule too weak for float32 does not fire there, which is a jump
+        assert same.mean() > 0.8
+        np.testing.assert_allclose(
+            (values / sizes(model, expected))[same], (expected / sizes(model, expected))[same], 0, 1e-4
+        )
