@@ -74,6 +74,8 @@ def emit(model: Model, options: Options) -> Emitted:
     program, remarks = (
         (lower(model, standalone=True), []) if options.lookup is None else lookup_program(model, options.lookup)
     )
+    if remarks:
+        options.note(remarks[-1])
     (row,) = pruned([program.code.row], [OUTPUTS.name, *(flag.value for flag in FLAGS)])
     program = Program(Code(program.code.prepare, row), program.tables, program.sizes)
     printer, past = _Printer(program, options.precision == "float32"), history(model)
@@ -127,7 +129,7 @@ def _self_test(model: Model, program: Program, printer: _Printer) -> dict[str, A
     rows.append([float("nan"), *rows[0][1:]])
     run, count = row_function(program), len(model.outputs)
     results = [run(row)[0][:count] for row in rows]
-    sizes = [high - low for low, high in spans(model.outputs, list(zip(*results, strict=True)))]
+    sizes = [max(high - low, abs(high) / 100) for low, high in spans(model.outputs, list(zip(*results, strict=True)))]
     vectors = Table(
         [value for row, result in zip(rows, results, strict=True) for value in (*row, *result)],
         len(rows[0]) + count,

@@ -6,6 +6,7 @@ from math import isfinite
 
 import numpy as np
 
+from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.compiler.graph import Node, apply, minimum, where
 from fuzzydsl.compiler.lowering.inputs import read_inputs, refusals
 from fuzzydsl.compiler.plain import row_function
@@ -23,11 +24,7 @@ def lookup_program(model: Model, points: int) -> tuple[Program, list[str]]:
     """The program, and lines that state its measured error."""
     ranges, width = _ranges(model, points), len(model.outputs)
     predictor = Predictor(model)
-    answers = predictor.rows(np.array(list(product(*(np.linspace(*ends, points) for ends in ranges)))))[0]
-    if not np.isfinite(answers).all():
-        raise FuzzyError(
-            "error: `--lookup` needs an answer everywhere, and somewhere no rule fires\n = give a `default`"
-        )
+    answers = _answers(predictor, np.array(list(product(*(np.linspace(*ends, points) for ends in ranges)))))
     build = Builder([], sizes={"INPUTS": len(ranges), "OUTPUTS": width})
     held, _ = read_inputs([v if v.outside == "error" else replace(v, outside="hold") for v in model.inputs], build)
     blank = (MISSING > 0) | refusals(model.inputs, build)
@@ -49,6 +46,19 @@ def lookup_program(model: Model, points: int) -> tuple[Program, list[str]]:
     return program, _stated_error(model, program, predictor, points)
 
 
+def _answers(predictor: Predictor, rows: Floats) -> Floats:
+    """A table would smooth over a gap, or blend a `default` into the answers around it, and flag neither."""
+    answers, counts = predictor.rows(rows)
+    if not counts.unfired and np.isfinite(answers).all():
+        return answers
+    for row in rows.tolist():
+        outputs, counts = predictor.row(row)
+        if counts.unfired or not all(map(isfinite, outputs)):
+            break
+    fault, place = "no rule fires" if counts.unfired else "an output is not finite", ", ".join(f"{x:.6g}" for x in row)
+    raise FuzzyError(f"error: `--lookup` needs an answer everywhere, and {fault} at ({place})\n = mend the model there")
+
+
 def _ranges(model: Model, points: int) -> list[tuple[float, float]]:
     ranges = [variable.range for variable in model.inputs if variable.range and all(map(isfinite, variable.range))]
     if len(model.inputs) > MOST_INPUTS:
@@ -66,8 +76,8 @@ def _ranges(model: Model, points: int) -> list[tuple[float, float]]:
 
 def _stated_error(model: Model, program: Program, predictor: Predictor, points: int) -> list[str]:
     rows, run = sample_rows(model, PROBES), row_function(program)
-    errors = abs(np.array([run(row)[0] for row in rows]) - predictor.rows(np.array(rows))[0])
-    worst = ", ".join(f"{error:.3g}" for error in np.fmax.reduce(errors, axis=0))
+    errors = abs(np.array([run(row)[0] for row in rows]) - _answers(predictor, np.array(rows)))
+    worst = ", ".join(f"{error:.3g}" for error in errors.max(axis=0))
     return [
         "",
         f"This is a lookup table with {points} points on each input. Beyond a range it gives the value at its end.",

@@ -41,37 +41,54 @@ def emit(model: Model, options: Options) -> Emitted:
     results, (missing, outside, unfired), strengths = ([f"#{columns[node]}#" for node in part] for part in flat[1:])
     status = f'IF({missing},"missing input",IF({unfired},"no rule fired",IF({outside},"outside the range","ok")))'
     answers = [_labelled(output, cell) for output, cell in zip(model.outputs, results, strict=False)]
-    visible = [f'IF({ready},{text},"")' for text in (*answers, status, *results[len(answers) :], *strengths)]
-    visible[len(answers)] = f'IF({ready},{status},IF(COUNTA(#0#:#{count - 1}#),"missing input",""))'
+    visible = [
+        f'IF({ready},IFERROR({text},NA()),"")' for text in (*answers, status, *results[len(answers) :], *strengths)
+    ]
+    visible[len(answers)] = f'IF({ready},IFERROR({status},"no value"),IF(COUNTA(#0#:#{count - 1}#),"missing input",""))'
     row = [*visible, *readings, f"COUNT(#{shown}#:#{shown + count - 1}#)={count}", *working]
 
-    stream = io.BytesIO()
+    stream, rows = io.BytesIO(), min(100, max(1, MOST_CELLS // len(row)))
+    if rows < 100:
+        options.note(f"each row takes {len(row):,} formulas, so only {rows} come ready; a sampled centroid takes fewer")
     with Workbook(stream, {"in_memory": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # so that the bytes are the same each time
-        _fill(book, model, headings, row)
+        _fill(book, model, headings, row, rows)
         about = book.add_worksheet("Model")
         for number, line in enumerate([*_HELP, *overview(model, [variable.name for variable in model.inputs])]):
             about.write_string(number, 0, line)
     return Emitted(stream.getvalue())
 
 
-def _fill(book: Any, model: Model, headings: list[str], row: list[str]) -> None:
+def _fill(book: Any, model: Model, headings: list[str], row: list[str], rows: int) -> None:
     sheet, count = book.add_worksheet("Predict"), len(model.inputs)
     head = book.add_format({"bold": True, "bottom": 1, "text_wrap": True, "align": "right"})
     typed, answer = (
-        book.add_format({"bg_color": "#FFF8DC", "align": "right"}),
+        book.add_format({"bg_color": "#FFF8DC", "align": "right", "border": 1, "border_color": "#DDD5B8"}),
         book.add_format({"bold": True, "align": "right"}),
     )
     faint = book.add_format({"num_format": "0.000", "font_color": "#555555", "align": "right"})
-    rows = min(100, max(1, MOST_CELLS // len(row)))
     for place, heading in enumerate(headings):
         sheet.write_string(0, place, heading, head)
         sheet.set_column(place, place, 9 if heading.startswith("rule ") else min(30, max(16, len(heading) + 2)))
     sheet.set_column(len(headings), count + len(row) - 1, None, None, {"hidden": True})
     sheet.freeze_panes(1, 0)
+    sheet.write_string(rows + 1, 0, "For more rows, copy the whole row above to here and below.")
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    sheet.repeat_rows(0)
     ends = spans(
         model.inputs, ([value for term in variable.terms for value in term.values] for variable in model.inputs)
     )
+    for place, variable in enumerate(model.inputs):
+        listing = ",".join(variable.categories.labels) if variable.categories else ""
+        if (
+            variable.categories
+            and len(listing) < 255
+            and all(x.replace(" ", "").isalnum() for x in variable.categories.labels)
+        ):
+            sheet.data_validation(
+                1, place, rows, place, {"validate": "list", "source": list(variable.categories.labels)}
+            )
     for line in range(1, rows + 1):
         for place, (variable, span) in enumerate(zip(model.inputs, ends, strict=True)):
             example = (
@@ -110,11 +127,14 @@ def _reading(variable: Variable, cell: str) -> str:
     """A number, or empty text where there is none."""
     if not (variable.categories and variable.has_labels):
         return f'IF(ISNUMBER({cell}),{cell},"")'
-    matches = [f"EXACT({cell},{_quoted(label)})" for label in variable.categories.labels]
+    labels, text = variable.categories.labels, f"TRIM({cell})"
+    if len({label.lower() for label in labels}) == len(labels):  # case counts only where it tells two apart
+        labels, text = tuple(label.lower() for label in labels), f"LOWER({text})"
+    matches = [f"EXACT({text},{_quoted(label)})" for label in labels]
     return f'IF(OR({",".join(matches)}),{"+".join(f"{code}*{match}" for code, match in enumerate(matches))},"")'
 
 
 def _labelled(output: Variable, cell: str) -> str:
     if output.categories and output.has_labels:
         return f"CHOOSE({cell}+1,{','.join(map(_quoted, output.categories.labels))})"
-    return cell
+    return f"IF(ABS({cell})<1E+290,{cell},NA())"  # beyond that it stands for an overflow

@@ -198,3 +198,20 @@ def test_a_header_of_the_users_own_is_never_replaced(tmp_path):
     result = CliRunner().invoke(main, ["emit", str(TIPPER), "--target", "c", "-o", str(tmp_path / "tip.c")])
     assert (result.exit_code, (tmp_path / "tip.h").read_text()) == (1, "/* mine */")
     assert not (tmp_path / "tip.c").exists()
+
+
+@pytest.mark.parametrize("default", ["", "(default = -1)"])
+def test_a_lookup_table_never_covers_a_gap_between_its_points(default):
+    terms = "input a in [0, 10] { lo = ramp(4.2, 0); hi = ramp(4.8, 10) }"
+    model = fuzzydsl.parse(f"{terms}; output y {default}; rules {{ if a is lo then y = a; if a is hi then y = a }}")
+    with pytest.raises(fuzzydsl.FuzzyError, match=r"no rule fires at \(4\.[2-8]"):
+        model.emit("c", lookup=5)
+
+
+def test_the_files_ending_chooses_the_target_and_the_data_is_safe(tmp_path):
+    (tmp_path / "log.csv").write_text("service,food,tip\n")
+    (spec := tmp_path / "tip.fuzzy").write_text(TIPPER.read_text() + 'data "log.csv"')
+    assert CliRunner().invoke(main, ["emit", str(spec), "-o", str(tmp_path / "tip.c")]).exit_code == 0
+    assert "int tip_predict(" in (tmp_path / "tip.h").read_text()
+    assert CliRunner().invoke(main, ["emit", str(spec), "-o", str(tmp_path / "log.csv")]).exit_code == 1
+    assert (tmp_path / "log.csv").read_text() == "service,food,tip\n"
