@@ -68,6 +68,7 @@ class Trained:
     learned_ranges: tuple[str, ...] = option((), listed(NAME), "variables whose range came from the training rows")
     learned_terms: tuple[str, ...] = option((), listed(NAME), "variables whose terms a partitioner made")
     learned_transforms: tuple[str, ...] = option((), listed(NAME), "outputs whose `transform` training chose")
+    learned_clamps: tuple[str, ...] = option((), listed(NAME), "outputs whose `clamp` training chose")
     learned_id: str = option("", TEXT, "tells which of those have been edited since, and so are the user's now")
     chosen: tuple[str, ...] = option((), listed(NAME), "the candidate that was kept at each fork")
     spec: Path | None = option(None, _PATH, "what was trained")

@@ -19,26 +19,29 @@ class Learned(NamedTuple):
     ranges: tuple[str, ...]
     terms: tuple[str, ...]
     transforms: tuple[str, ...]
+    clamps: tuple[str, ...]
 
     @classmethod
     def still_in(cls, model: Model) -> Learned:
         """A range that is absent is to be learned too."""
         record = model.trained or Trained()
         marks = {record.learned_id[start : start + DIGITS] for start in range(0, len(record.learned_id), DIGITS)}
-        listed = record.learned_ranges, record.learned_terms, record.learned_transforms
-        ranges, terms, transforms = (
+        listed = record.learned_ranges, record.learned_terms, record.learned_transforms, record.learned_clamps
+        ranges, *others = (
             tuple(name for name, v in model.variables.items() if name in names and _mark(v, kind) in marks)
             for kind, names in zip(cls._fields, listed, strict=True)
         )
         open_ranges = [name for name, v in model.variables.items() if name in ranges or not (v.range or v.categories)]
-        return cls(tuple(open_ranges), terms, transforms)
+        return cls(tuple(open_ranges), *others)
 
     def forgotten(self, model: Model) -> Model:
         """So that a trained model trains again just as its spec did."""
         inputs = (v.with_terms(()) if v.name in self.terms else v for v in model.inputs)
         outputs = (v.with_terms(()) if v.name in self.terms else v for v in model.outputs)
         plain = (replace(v, transform="none") if v.name in self.transforms else v for v in outputs)
-        return replace(model, inputs=tuple(inputs), outputs=tuple(plain))
+        free = (replace(v, clamp=False) if v.name in self.clamps else v for v in plain)
+        open_ended = (replace(v, range=None) if v.name in self.ranges else v for v in free)
+        return replace(model, inputs=tuple(inputs), outputs=tuple(open_ended))
 
     def after(self, before: Model, model: Model) -> Learned:
         """With what one run of training has added."""
@@ -51,7 +54,9 @@ class Learned(NamedTuple):
             for was, now in zip(before.outputs, model.outputs, strict=True)
             if now.transform != "none" and (now.name in self.transforms or was.transform == "none")
         ]
-        return Learned(self.ranges, tuple(terms), tuple(transforms))
+        pairs = zip(before.outputs, model.outputs, strict=True)
+        clamps = [now.name for was, now in pairs if now.clamp and (now.name in self.clamps or not was.clamp)]
+        return Learned(self.ranges, tuple(terms), tuple(transforms), tuple(clamps))
 
     def recorded(self, model: Model) -> dict[str, Any]:
         """As options of `trained`."""
@@ -61,5 +66,6 @@ class Learned(NamedTuple):
 
 def _mark(variable: Variable, kind: str) -> str:
     terms = [(term.name, term.fixed, spell_term(term)) for term in variable.terms]
-    content = {"ranges": [end + 0.0 for end in variable.range or ()], "terms": terms}.get(kind)
+    ends = [end + 0.0 for end in variable.range or ()]
+    content = {"ranges": ends, "terms": terms, "clamps": ends}.get(kind)
     return sha256(repr((variable.name, kind, content)).encode()).hexdigest()[:DIGITS]

@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass, replace
 from itertools import product
+from math import inf
 
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats
+from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.data.features import features
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.errors import counted
 from fuzzydsl.ir.check import prelude
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.options import option, whole
+from fuzzydsl.ir.variables import Output
 from fuzzydsl.training.auto.networks import FIRST_LOOK, MOST_COLUMNS, Network, View
 from fuzzydsl.training.auto.refitting import refitted
 from fuzzydsl.training.auto.trials import PLENTY, Bench, Trial
@@ -50,9 +53,10 @@ class Auto(Stage):
                 f"`auto` writes its rules with the built-in `{own[0]}`, which this spec redefines", "rename yours"
             )
         check_columns(len(features(model)) + 1)
-        chooser = _Chooser(model, self.max_rules, context)
-        network = chooser.choose() if chooser.bench.parts else Network.fitted(model, View(), 1, context)
-        return as_model(network, context), context.rows
+        floored = _floored(model, context.rows)
+        chooser = _Chooser(floored, self.max_rules, context)
+        network = chooser.choose() if chooser.bench.parts else Network.fitted(floored, View(), 1, context)
+        return _without_idle_floors(as_model(network, context), model, context), context.rows
 
 
 class _Chooser:
@@ -159,6 +163,31 @@ class _Chooser:
             f"{t.size}: {headline(self.spec, (best if t.size == best.size else t).loss, unit):.4g}" for t in tried
         )
         self.context.notes.extend([f"chose {'; '.join(choices)}", f"held-out error by number of rules: {errors}"])
+
+
+def _floored(model: Model, rows: Rows) -> Model:
+    """An output that is never negative, and whose limits the user has left open, is clamped at 0."""
+    declared = rows.dataset.model.variables
+
+    def floored(output: Output) -> Output:
+        left_open = not (declared[output.name].range or output.clamp or output.categories)
+        return (
+            replace(output, range=(0.0, inf), clamp=True)
+            if left_open and rows.columns[output.name].min() >= 0
+            else output
+        )
+
+    return replace(model, outputs=tuple(map(floored, model.outputs)))
+
+
+def _without_idle_floors(model: Model, plain: Model, context: Context) -> Model:
+    """A floor stays only if some training row needs it."""
+    outputs, predicted = [], Predictor(model).rows(context.rows.inputs)[0]
+    for output, original, column in zip(model.outputs, plain.outputs, predicted.T, strict=False):
+        needed = output.clamp != original.clamp and bool(column.min() == 0)
+        context.notes.extend([f"`{output.name}` is never negative in the data, so it is clamped at 0"] * needed)
+        outputs.append(output if needed else replace(output, range=original.range, clamp=original.clamp))
+    return replace(model, outputs=tuple(outputs))
 
 
 def _simplest(trials: list[Trial], margin: float) -> Trial:
