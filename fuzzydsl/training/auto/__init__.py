@@ -97,19 +97,19 @@ class _Chooser:
         return self.bench.run(lambda _, context: Network.fitted(self.spec, view, size, context), FIRST_LOOK)
 
     def pruned(self, trial: Trial) -> Trial:
-        """Without the inputs that can be shuffled at no cost, if it then does no worse."""
+        """Without the inputs that can be shuffled at no cost, if it then does as well but for noise."""
         rng, rises = self.context.rng(), np.zeros(len(self.spec.inputs))
         for network, (_, held) in zip(trial.networks, self.bench.parts, strict=True):
             copies = held[np.tile(np.arange(len(held)), len(rises))]
             for place, block in enumerate(np.split(copies.inputs, len(rises))):
                 block[:, place] = rng.permutation(block[:, place])
             rises += self.bench.losses(network, copies).reshape(len(rises), -1).sum(axis=1)
-        idle = rises / len(trial.losses) < 1.01 * trial.loss
+        idle = rises / len(trial.losses) < 1.03 * trial.loss
         if idle.all() or not idle.any():
             return trial
         dropped = frozenset(variable.name for variable, flag in zip(self.spec.inputs, idle, strict=True) if flag)
         lean = self.trial(replace(trial.view, dropped=dropped), trial.size)
-        return lean if lean.loss <= trial.loss else trial
+        return trial if trial.beats(lean, TO_GROW) or lean.loss > 1.03 * trial.loss else lean
 
     def ladder(self, first: Trial, linear: Trial) -> list[Trial]:
         """Each size in turn, until two in a row bring nothing."""
