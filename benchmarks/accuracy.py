@@ -22,7 +22,7 @@ from fuzzydsl.sklearn import FuzzyRegressor
 
 # Each table's outputs are its last columns.
 TABLES = {"concrete": 1, "auto_mpg": 1, "yacht": 1, "energy": 2, "power_plant": 1, "wine_red": 1}
-MOST_ANFIS_INPUTS = 6  # its grid of 2 terms an input, and its least squares, double with each input
+MOST_GRID_INPUTS = 6  # a full grid, and its least squares, double with each input
 
 
 def rmse(predicted, actual):
@@ -30,11 +30,12 @@ def rmse(predicted, actual):
 
 
 def anfis_toolbox(X, y, new):
-    """Its estimator on standardised columns, with 2 terms an input. Its default of 3 makes 729 rules on yacht."""
-    if X.shape[1] > MOST_ANFIS_INPUTS:
-        raise Unavailable("too many inputs")
-    scaler = StandardScaler().fit(X)
-    model = peer("anfis_toolbox").ANFISRegressor(n_mfs=2, random_state=0, verbose=False)
+    """Its estimator on standardised columns: a grid of 2 terms an input, or on a wide table 16 of that grid's rules."""
+    scaler, rules = StandardScaler().fit(X), None
+    if X.shape[1] > MOST_GRID_INPUTS:  # the cells that hold the most rows
+        cells, counts = np.unique((X.min(axis=0) + X.max(axis=0)) / 2 < X, axis=0, return_counts=True)
+        rules = cells[np.argsort(-counts, kind="stable")[:16]].astype(int).tolist()
+    model = peer("anfis_toolbox").ANFISRegressor(n_mfs=2, rules=rules, random_state=0, verbose=False)
     return model.fit(scaler.transform(X), (y - y.mean()) / y.std()).predict(scaler.transform(new)) * y.std() + y.mean()
 
 
