@@ -24,11 +24,9 @@ def plain_lines(program: Program) -> tuple[list[str], list[str]]:
     """Lines to run once the tables exist; and the body of a function from `x` to the outputs and status bits."""
     code = program.code
     printer = Printer(PLAIN, {symbol(name): str(size) for name, size in program.sizes.items()})
-    arrays = dict.fromkeys([*arrays_in((*code.prepare, *code.row)), OUTPUTS])
 
     def allocated(role: Role) -> list[str]:
-        fresh: list[Array] = [array for array in arrays if array.role is role and array != INPUTS]
-        return [f"{array.name} = [0.0] * {program.size(array.size)}" for array in fresh]
+        return [f"{array.name} = [0.0] * {size}" for array, size in program.work(role).items()]
 
     status = " + ".join(f"{2**bit} * {flag.value}".removeprefix("1 * ") for bit, flag in enumerate(FLAGS))
     return (

@@ -67,6 +67,19 @@ class Program:
     def parameter_tables(self) -> list[Array]:
         return [array for array in self.tables if array.role is Role.PARAMETER]
 
+    @property
+    def arrays(self) -> list[Array]:
+        return arrays_in((*self.code.prepare, *self.code.row))
+
+    @property
+    def used_tables(self) -> dict[Array, Table]:
+        used = self.arrays
+        return {array: table for array, table in self.tables.items() if array in used}
+
+    def work(self, role: Role) -> dict[Array, int]:
+        """The arrays to allocate, with their sizes."""
+        return {a: self.size(a.size) for a in (*self.arrays, OUTPUTS) if a.role is role and a != INPUTS}
+
     def size(self, node: Node) -> int:
         if node.args:
             a, b = map(self.size, node.args)

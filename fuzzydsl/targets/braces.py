@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from fuzzydsl.compiler.graph import Array, Role, symbol
-from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Assign, Loop, Program, arrays_in, writes_in
+from fuzzydsl.compiler.graph import symbol
+from fuzzydsl.compiler.program import FLAGS, Assign, Loop, Program, writes_in
 from fuzzydsl.compiler.source import AND, CHOICE, COMMON, COMPARISON, OR, Form, Printer, infix
 
 BRACES = COMMON | {
@@ -23,11 +23,6 @@ class BracePrinter(Printer):
     def __init__(self, dialect: Mapping[str, Form], program: Program) -> None:
         super().__init__(dialect, {symbol(name): str(size) for name, size in program.sizes.items()}, typed=True)
         self.program = program
-
-    def work(self, role: Role = Role.ROW) -> dict[Array, int]:
-        """The arrays to allocate, with their sizes."""
-        arrays = dict.fromkeys([*arrays_in((*self.program.code.prepare, *self.program.code.row)), OUTPUTS])
-        return {array: self.program.size(array.size) for array in arrays if array.role is role and array != INPUTS}
 
     def variables(self) -> list[str]:
         return list(dict.fromkeys(w.place.value for w in writes_in(self.program.code.row) if w.place.op == "variable"))

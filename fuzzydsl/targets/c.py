@@ -101,7 +101,7 @@ def emit(model: Model, options: Options) -> Emitted:
         header_file=options.header,
         helpers=[word for word in ("minimum", "maximum") if re.search(rf"\b{word}\(", "".join([*lines, *step]))],
         tables=[printer.table(array, table) for array, table in prepared_tables(program).items()],
-        work={array: size for array, size in printer.work().items() if array != OUTPUTS},
+        work={array: size for array, size in program.work(Role.ROW).items() if array != OUTPUTS},
         variables=printer.variables(),
         row=lines,
         status=STATUS,

@@ -5,7 +5,6 @@ from math import isfinite, isnan
 
 from fuzzydsl.compiler.graph import Node, Role
 from fuzzydsl.compiler.lowering import lower
-from fuzzydsl.compiler.program import arrays_in
 from fuzzydsl.compiler.source import COMPARISON, Form, infix
 from fuzzydsl.ir.model import Model
 from fuzzydsl.targets import Emitted, Options
@@ -45,17 +44,16 @@ class _Printer(BracePrinter):
 
 def emit(model: Model, options: Options) -> Emitted:
     program = lower(model)
-    printer, used = _Printer(JAVASCRIPT, program), arrays_in((*program.code.prepare, *program.code.row))
-    tables = {array: table for array, table in program.tables.items() if array in used}
+    printer, tables = _Printer(JAVASCRIPT, program), program.used_tables
     return Emitted(
         template("js.mjs.jinja").render(
             facts(model, _RESERVED.split(), printer, lambda pairs: f"new Map({json.dumps(pairs)})"),
             tables=[
                 table_lines(f"const {a.name} = [", "];", table, printer.literal, "// {}") for a, table in tables.items()
             ],
-            prepared=printer.work(Role.PREPARED),
+            prepared=program.work(Role.PREPARED),
             prepare=printer.statements(program.code.prepare),
-            work=printer.work(),
+            work=program.work(Role.ROW),
             variables=printer.variables(),
             row=printer.statements(program.code.row),
             status=STATUS,

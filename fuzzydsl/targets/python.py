@@ -7,7 +7,6 @@ from typing import Any
 
 from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.compiler.plain import plain_lines
-from fuzzydsl.compiler.program import arrays_in
 from fuzzydsl.compiler.source import PLAIN, Printer, literal
 from fuzzydsl.ir import ieee
 from fuzzydsl.ir.model import Model
@@ -22,10 +21,7 @@ _RESERVED = {*keyword.kwlist, "self", "tuple", "predict_with_status"}
 def emit(model: Model, options: Options) -> Emitted:
     program = lower(model)
     prepare, row = plain_lines(program)
-    used = arrays_in((*program.code.prepare, *program.code.row))
-    tables = [
-        table_lines(f"{a.name} = [", "]", table, literal, "# {}") for a, table in program.tables.items() if a in used
-    ]
+    tables = [table_lines(f"{a.name} = [", "]", table, literal, "# {}") for a, table in program.used_tables.items()]
     return Emitted(render("python.py.jinja", model, [*prepare, *row], prepare=prepare, row=row, tables=tables))
 
 

@@ -20,9 +20,13 @@ def spans(variables: Iterable[Variable], fallbacks: Iterable[Iterable[float]]) -
     return found
 
 
+def input_spans(model: Model) -> list[tuple[float, float]]:
+    return spans(model.inputs, ([value for term in v.terms for value in term.values] for v in model.inputs))
+
+
 def sample_rows(model: Model, count: int) -> list[Sequence[float]]:
     rng, inputs = random.Random(0), model.inputs
-    ends = spans(inputs, ([value for term in variable.terms for value in term.values] for variable in inputs))
+    ends = input_spans(model)
 
     def draw(variable: Variable, low: float, high: float) -> float:
         codes = list(variable.categories.values) if variable.categories else []

@@ -13,7 +13,7 @@ from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.variables import Variable
 from fuzzydsl.targets import STAMP, Emitted, Options, formulas, refusal
 from fuzzydsl.targets.description import overview
-from fuzzydsl.targets.samples import spans
+from fuzzydsl.targets.samples import input_spans
 from fuzzydsl.targets.unroll import unroll
 
 MOST_STEPS, MOST_COLUMNS = 60_000, 16_384
@@ -76,9 +76,7 @@ def _fill(book: Any, model: Model, headings: list[str], row: list[str], rows: in
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
     sheet.repeat_rows(0)
-    ends = spans(
-        model.inputs, ([value for term in variable.terms for value in term.values] for variable in model.inputs)
-    )
+    ends = input_spans(model)
     for place, variable in enumerate(model.inputs):
         listing = ",".join(variable.categories.labels) if variable.categories else ""
         if (

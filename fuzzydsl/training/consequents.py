@@ -30,7 +30,7 @@ def check_columns(columns: int) -> None:
 class Consequents:
     def __init__(self, objective: Objective, ridge: float | None, keep_idle: bool = True) -> None:
         """With `keep_idle`, a rule that no row fires keeps its equation."""
-        outputs = np.array([-1 if c.output is None else c.output for c in objective.space.coordinates])
+        outputs = objective.space.outputs
         self.linear = outputs >= 0
         self.fits = [
             (ScoreFit if objective.model.outputs[output].categories else Fit)(

@@ -28,6 +28,7 @@ class Space:
         ]
         chosen.sort(key=lambda c: -1 if c.output is None else c.output)  # so that normal equations fall into blocks
         self.size = len(chosen)
+        self.outputs = np.array([-1 if c.output is None else c.output for c in chosen])  # in which each is linear
         self.units = np.array([c.unit if scaled else 1.0 for c in chosen])
         self.low = np.array([c.low - c.value for c in chosen]) / self.units
         self.high = np.array([c.high - c.value for c in chosen]) / self.units

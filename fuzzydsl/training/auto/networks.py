@@ -66,7 +66,8 @@ class Network:
     def fitted(cls, spec: Model, view: View, rules: int, context: Context) -> Network:
         table, targets = view.table(spec, context.rows.inputs), channel_table(view.applied(spec), context.rows)
         columns = tuple(range(table.shape[1])) if rules == 1 else _screened(table, targets)
-        table, names = table[:, columns], [features(spec)[column].variable.name for column in columns]
+        known = features(spec)
+        table, names = table[:, columns], [known[column].variable.name for column in columns]
         active = np.array([name not in view.dropped for name in names]) & (np.ptp(table, axis=0) > 0)
         scaling = Scaling.standard(table)
         scaled = scaling.apply(table) * active

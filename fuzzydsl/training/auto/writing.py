@@ -18,7 +18,8 @@ def as_model(network: Network, context: Context) -> Model:
     spec, floors = network.view.applied(network.spec), dict(network.view.floors)
     families, (centres, sigmas, coefficients) = spec.origin.scope.families, network.numbers()
     used = np.flatnonzero(coefficients[:, :, :-1].any(axis=(0, 1))).tolist() or [0]
-    columns = [features(spec)[network.columns[place]] for place in used]
+    known = features(spec)
+    columns = [known[network.columns[place]] for place in used]
 
     def basis(feature: Feature) -> Expression:
         floor = floors.get(feature.variable.name)
@@ -32,7 +33,7 @@ def as_model(network: Network, context: Context) -> Model:
     tested = network.tested
     order = np.argsort(centres[:, tested[0]], kind="stable") if network.size > 1 else [0]
     if network.size > 1:
-        premises = [features(spec)[network.columns[place]] for place in tested]
+        premises = [known[network.columns[place]] for place in tested]
         table = network.rows(context.rows).inputs[:, tested]
         partition = cluster_partition(premises, table, centres[order][:, tested], sigmas[order][:, tested], term)
     else:

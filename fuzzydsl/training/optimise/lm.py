@@ -69,7 +69,7 @@ class _Posterior:
         self.damped = np.ones(self.space.size)
         for fit in self.fits:
             self.damped[fit.columns] = 0  # variable projection: these follow the others at once
-        owners = np.array([-1 if c.output is None else c.output for c in self.space.coordinates])
+        owners = self.space.outputs
         self.columns = [np.flatnonzero(np.isin(owners, (-1, output))) for output in range(len(objective.model.outputs))]
         self.shared = int(np.sum(owners < 0))  # these come first, and then each output's own
         self.jacobians = [Jacobian(objective, output, columns) for output, columns in enumerate(self.columns)]
