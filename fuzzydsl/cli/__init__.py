@@ -2,15 +2,25 @@
 
 import gc
 import sys
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
 
 import fuzzydsl
-from fuzzydsl.cli import check, compile, emit, evaluate, init, predict, score, train
 
 
 class _Commands(click.Group):
+    """A command is the module of its name, and is imported only when it is called."""
+
+    def list_commands(self, context: click.Context) -> list[str]:
+        modules = {path.stem for path in Path(__file__).parent.glob("[!_]*.py")}
+        return sorted(modules - {"console"})
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{name}").command if name in self.list_commands(context) else None
+
     def invoke(self, context: click.Context) -> Any:
         gc.set_threshold(200_000)  # a large spec is a million small objects, none of them garbage
         for stream in (sys.stdout, sys.stderr):
@@ -36,7 +46,3 @@ class _Commands(click.Group):
 @click.version_option(fuzzydsl.__version__, prog_name="fuzzydsl")
 def main() -> None:
     """Check, train, run and deploy fuzzy models. To begin: fuzzydsl init --example talc"""
-
-
-for _module in (check, compile, emit, evaluate, init, predict, score, train):
-    main.add_command(_module.command)
