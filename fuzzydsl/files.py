@@ -1,4 +1,4 @@
-"""Where the package keeps its files, and how it writes the user's."""
+"""Where the package keeps its files, and how it reads and writes the user's."""
 
 import os
 from collections.abc import Iterator
@@ -9,6 +9,9 @@ from typing import BinaryIO
 from fuzzydsl.errors import FuzzyError
 
 StrPath = str | os.PathLike[str]
+
+MAX_TEXT = 16 * 2**20
+_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 cp1253 cp1254 cp932 gb18030 cp949"
 
 
 def shipped(folder: str) -> Path:
@@ -27,6 +30,33 @@ def cache_folder() -> Path | None:
     except OSError:
         return None
     return folder if os.access(folder, os.W_OK) else None
+
+
+def encoding_of(content: bytes) -> str | None:
+    """The Unicode form or Windows code page in which these bytes are text, if there is one."""
+    if b"\0" not in content:
+        content = b" ".join(word for word in content.split() if not word.isascii())  # the rest is no evidence
+        if content.decode(errors="replace").encode() == content:
+            return "utf-8"  # without the time that it takes to load the detector
+    from chardet import detect_all
+
+    guesses = detect_all(content, True, compat_names=False, include_encodings=_ENCODINGS.split())
+    # One accent or degree sign fits several code pages, and the Western one is by far the commonest.
+    return max(guesses, key=lambda guess: guess["confidence"] + 0.015 * (guess["encoding"] == "cp1252"))["encoding"]
+
+
+def read_text(path: StrPath) -> str:
+    """A spec or a model file, as any editor saves it. Its lines end in `\\n`."""
+    try:
+        with open(path, "rb") as file:
+            content = file.read(MAX_TEXT + 1)
+    except OSError as error:
+        raise FuzzyError(f"{path}: error: cannot read this file: {error.strerror}") from None
+    if len(content) > MAX_TEXT:
+        raise FuzzyError(f"{path}:1:1: error: a spec may hold at most {MAX_TEXT >> 20} MB of text\n = is this a spec?")
+    if not (encoding := encoding_of(content)):
+        raise FuzzyError(f"{path}:1:1: error: this file is not text")
+    return content.decode(encoding, "replace").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager

@@ -19,7 +19,6 @@ from fuzzydsl.ir.numbers import Numbering
 from fuzzydsl.ir.printer import spell_model
 from fuzzydsl.ir.variables import Input
 from fuzzydsl.syntax.diagnostics import Diagnostic, Reporter, Source
-from fuzzydsl.syntax.parser import MAX_TEXT
 
 if TYPE_CHECKING:
     from fuzzydsl.compiler.arrays import Floats
@@ -28,15 +27,7 @@ if TYPE_CHECKING:
 
 def load(path: files.StrPath) -> Model:
     """Read a spec from a file. Raises SpecError with every fault in it."""
-    try:
-        with open(path, encoding="utf-8-sig") as file:
-            text = file.read(MAX_TEXT + 1)
-    except OSError as error:
-        raise FuzzyError(f"{path}: error: cannot read this file: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise FuzzyError(f"{path}:{line}:1: error: this is not UTF-8 text\n = save the file as UTF-8") from None
-    return parse(text, path)
+    return parse(files.read_text(path), path)
 
 
 def parse(text: str, path: files.StrPath | None = None) -> Model:

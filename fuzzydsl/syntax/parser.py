@@ -10,13 +10,13 @@ from typing import Any
 from lark import Lark, Tree, UnexpectedToken
 
 from fuzzydsl import files
+from fuzzydsl.files import MAX_TEXT
 from fuzzydsl.syntax.diagnostics import Reporter, Span
 from fuzzydsl.syntax.layout import DECLARATIONS, MAX_NESTING, Draft, Layout
 from fuzzydsl.syntax.mistakes import explain, explain_stray
 from fuzzydsl.syntax.tokens import Token, tokeniser
 from fuzzydsl.syntax.tree import Node, Statement
 
-MAX_TEXT = 16 * 2**20
 MAX_DEPTH = 2 * MAX_NESTING + 10  # a bracket usually holds a sum of products; more would exhaust Python's stack
 
 # For each kind of block: the words that begin its statements, and the kind of block that each of those opens.
