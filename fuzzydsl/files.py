@@ -47,8 +47,19 @@ def encoding_of(content: bytes) -> str | None:
 
 def read_text(path: StrPath) -> str:
     """A spec or a model file, as any editor saves it. Its lines end in `\\n`."""
+    content, encoding = read_encoded(path)
+    return plain_text(content.decode(encoding, "replace"))
+
+
+def plain_text(text: str) -> str:
+    """Without a byte-order mark, and with one kind of line end."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_encoded(path: StrPath, stream: BinaryIO | None = None) -> tuple[bytes, str]:
+    """The bytes of a text file, or of a stream that goes by its name, and their encoding."""
     try:
-        with open(path, "rb") as file:
+        with stream or open(path, "rb") as file:
             content = file.read(MAX_TEXT + 1)
     except OSError as error:
         raise FuzzyError(f"{path}: error: cannot read this file: {error.strerror}") from None
@@ -56,7 +67,7 @@ def read_text(path: StrPath) -> str:
         raise FuzzyError(f"{path}:1:1: error: a spec may hold at most {MAX_TEXT >> 20} MB of text\n = is this a spec?")
     if not (encoding := encoding_of(content)):
         raise FuzzyError(f"{path}:1:1: error: this file is not text")
-    return content.decode(encoding, "replace").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return content, encoding
 
 
 @contextmanager

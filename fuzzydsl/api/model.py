@@ -32,8 +32,7 @@ def load(path: files.StrPath) -> Model:
 
 def parse(text: str, path: files.StrPath | None = None) -> Model:
     """Read a spec from text. `path` names it in messages, and is where its own paths lead from."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    report = Reporter(Source("<spec>" if path is None else str(path), text))
+    report = Reporter(Source("<spec>" if path is None else str(path), files.plain_text(text)))
     definition = check(report, None if path is None else Path(path))
     if definition.train:
         from fuzzydsl.training.plan_reader import read_plan

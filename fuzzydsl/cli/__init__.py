@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 import fuzzydsl
+from fuzzydsl.errors import suggestion
 
 
 class _Commands(click.Group):
@@ -20,6 +21,13 @@ class _Commands(click.Group):
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         return import_module(f"{__name__}.{name}").command if name in self.list_commands(context) else None
+
+    def resolve_command(self, context: click.Context, args: list[str]) -> Any:
+        name, commands = args[0], self.list_commands(context)
+        if name not in commands and not name.startswith("-") and not context.resilient_parsing:
+            hint = f"to check it, run `fuzzydsl check {name}`" if name.endswith(".fuzzy") else ""
+            context.fail(f"there is no command `{name}`; {hint or suggestion(name, commands, 'commands')}")
+        return super().resolve_command(context, args)
 
     def invoke(self, context: click.Context) -> Any:
         gc.set_threshold(200_000)  # a large spec is a million small objects, none of them garbage

@@ -77,12 +77,24 @@ class Trained:
     checksum: str = option("", TEXT, "of the rest of the file, to tell whether it has been edited", compare=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Verbatim:
-    """A statement that training never changes, and so is written back as it was typed."""
+    """A statement that training never changes, and so is written back as it was typed, but for its spacing."""
 
     text: str
-    statement: Statement | None = field(default=None, compare=False, repr=False)
+    statement: Statement | None = field(default=None, repr=False)
+
+    @cached_property
+    def tidied(self) -> str:
+        from fuzzydsl.syntax.formatter import formatted
+
+        return formatted(self.text).rstrip("\n")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Verbatim) and self.tidied == other.tidied
+
+    def __hash__(self) -> int:
+        return hash(self.tidied)
 
 
 @dataclass(frozen=True)

@@ -94,15 +94,16 @@ def spell_term(term: Term) -> str:
 
 
 def _statement(head: str, comments: Comments, body: list[str] | None = None) -> list[str]:
+    above = [*comments.above, *comments.within]
     if body is None and not comments.below:
-        return [*comments.above, *"  ".join([head, *comments.beside, *comments.after]).split("\n")]
+        return [*above, *"  ".join([head, *comments.beside, *comments.after]).split("\n")]
     inside = [f"  {line}" for line in [*(body or []), *comments.below]]
-    return [*comments.above, "  ".join([f"{head} {{", *comments.beside]), *inside, "  ".join(["}", *comments.after])]
+    return [*above, "  ".join([f"{head} {{", *comments.beside]), *inside, "  ".join(["}", *comments.after])]
 
 
 def _verbatim(verbatim: Verbatim) -> list[str]:
     comments = verbatim.statement.comments if verbatim.statement else Comments()
-    return _statement(verbatim.text, comments._replace(beside=(), below=()))
+    return _statement(verbatim.tidied, Comments(above=comments.above, after=comments.after))
 
 
 def _with_options(head: str, options: list[str]) -> str:
@@ -187,4 +188,7 @@ def _trained(trained: Trained) -> list[str]:
         if lines[-1] and len(lines[-1]) + len(text) > WIDTH - 20:
             lines.append("")
         lines[-1] += f" {text},"
-    return _statement("trained (\n " + "\n ".join(lines).removesuffix(",") + "\n)", trained.comments)
+    lines = [*(f" {comment}" for comment in trained.comments.within), *lines]
+    return _statement(
+        "trained (\n " + "\n ".join(lines).removesuffix(",") + "\n)", trained.comments._replace(within=())
+    )

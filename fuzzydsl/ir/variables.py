@@ -125,10 +125,10 @@ class Variable:
         orphans = [
             line for term in self.terms if term.comments not in kept for lines in term.comments for line in lines
         ]
-        above, beside, below, after = self.comments
+        above, beside, below, after, within = self.comments
         if not self.terms:  # what ended its one line stays on that line
             beside, after = (*beside, *after), ()
-        return replace(self, terms=tuple(terms), comments=Comments(above, beside, (*orphans, *below), after))
+        return replace(self, terms=tuple(terms), comments=Comments(above, beside, (*orphans, *below), after, within))
 
     @property
     def is_reading(self) -> bool:

@@ -1,5 +1,7 @@
 """Tokens to nested statements: where each ends, which block it opens and which comments go with it."""
 
+from collections.abc import Iterable, Iterator
+
 from fuzzydsl.syntax.diagnostics import Reporter
 from fuzzydsl.syntax.tokens import Token
 from fuzzydsl.syntax.tree import Comments
@@ -22,6 +24,22 @@ class Draft:
         self.comments = Comments()
         self.end = 0
         self.broken = False
+        self.block = "spec"  # the kind of block that it stands in
+        self.opening: Token | None = None
+        self.closing: Token | None = None
+
+    @property
+    def first(self) -> Token:
+        """The word that begins it, after any `fixed`."""
+        return next((token for token in self.tokens if token.type != "FIXED"), self.tokens[0])
+
+
+def walk(drafts: Iterable[Draft]) -> Iterator[Draft]:
+    """Each statement, and then those in its block."""
+    for draft in drafts:
+        yield draft
+        if draft.body:
+            yield from walk(draft.body)
 
 
 class Layout:
@@ -55,7 +73,7 @@ class Layout:
 
     def _statement(self, depth: int, row: bool) -> Draft:
         draft = Draft()
-        beside, below = self._head(draft, row), list[str]()
+        (beside, within), below = self._head(draft, row), list[str]()
         if (opening := self.tokens[self.at]).type == "LBRACE":
             if depth == MAX_NESTING:
                 self.report.error(opening, f"blocks are nested more than {MAX_NESTING} deep")
@@ -64,14 +82,17 @@ class Layout:
             beside += self._trailing_comment()
             rows = "table" in [token.text for token in draft.tokens[:2]] and depth == 1 and draft.tokens[-1].text == ")"
             draft.body, below = self.block(opening, depth + 1, rows)
-            draft.end = self.tokens[self.at - 1].end
+            last = self.tokens[self.at - 1]
+            draft.opening, draft.end = opening, last.end
+            if last.type == "RBRACE" and not (draft.body and draft.body[-1].end == last.end):
+                draft.closing = last
             draft.tokens = draft.tokens or [opening]
-        draft.comments = Comments((), tuple(beside), tuple(below), tuple(self._trailing_comment()))
+        draft.comments = Comments((), tuple(beside), tuple(below), tuple(self._trailing_comment()), tuple(within))
         return draft
 
-    def _head(self, draft: Draft, row: bool) -> list[str]:
-        """Move a statement's tokens, up to any block, into the draft. Returns the comments among them."""
-        head, comments, brackets = draft.tokens, [], list[int]()
+    def _head(self, draft: Draft, row: bool) -> tuple[list[str], list[str]]:
+        """Move a statement's tokens, up to any block, into the draft. Returns the comments beside and between them."""
+        head, beside, within, brackets = draft.tokens, list[str](), list[str](), list[int]()
         while (token := self.tokens[self.at]).type != "EOF":
             if token.type not in _MARKS:
                 head.append(token)
@@ -80,7 +101,8 @@ class Layout:
                 joined = brackets or head[-1].text in _UNFINISHED or self.tokens[following].text in _CONTINUING
                 if row or not joined or self._begins_statement(following):
                     break
-                comments += [t.text.rstrip() for t in self.tokens[self.at : following] if t.type == "COMMENT"]
+                beside += [token.text.rstrip()] * (token.type == "COMMENT")
+                within += [t.text.rstrip() for t in self.tokens[self.at + 1 : following] if t.type == "COMMENT"]
                 self.at = following - 1
             elif token.type in ("LPAR", "LSQB") or (token.type == "LBRACE" and head and head[-1].type == "IN"):
                 brackets.append(len(head))
@@ -101,7 +123,7 @@ class Layout:
             self.report.error(bracket, f"this `{bracket.text}` is never closed", f"add the missing `{closing}`")
             draft.broken = True
         draft.end = head[-1].end if head else token.end
-        return comments
+        return beside, within
 
     def _trailing_comment(self) -> list[str]:
         place = self.at + (self.tokens[self.at].type == "END")

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import pairwise, takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from lark import Lark, Tree, UnexpectedToken
 
@@ -27,35 +27,65 @@ OPENS = {
 }
 
 
-def parse(report: Reporter) -> tuple[tuple[Statement, ...], tuple[str, ...]]:
-    """The statements of the reporter's source, and the comments after the last."""
+class Outline(NamedTuple):
+    """A text cut into statements, whether or not they parse."""
+
+    tokens: list[Token]
+    drafts: list[Draft]
+    closing: list[str]  # the comments after the last statement
+
+
+def outline(report: Reporter) -> Outline:
     if len(report.source.text) > MAX_TEXT:
         report.error(Span(0, 1), f"a spec may hold at most {MAX_TEXT >> 20} MB of text", "is this file a spec?")
         report.finish()
-    drafts, comments = Layout(_tokeniser()(report.source.text), report).block()
-    return tuple(_statements(drafts, "spec", report)), tuple(comments)
+    tokens = tokenise(report.source.text)
+    drafts, closing = Layout(tokens, report).block()
+    _mark_keywords(drafts, "spec")
+    return Outline(tokens, drafts, closing)
 
 
-def _statements(drafts: list[Draft], block: str, report: Reporter) -> Iterator[Statement]:
+def parse(report: Reporter) -> tuple[tuple[Statement, ...], tuple[str, ...]]:
+    """The statements of the reporter's source, and the comments after the last."""
+    _, drafts, closing = outline(report)
+    return tuple(statements(drafts, report)), tuple(closing)
+
+
+def tokenise(text: str) -> list[Token]:
+    return _tokeniser()(text)
+
+
+def opened_by(draft: Draft) -> str:
+    """The kind of block that a statement takes, if any."""
+    return "train" if draft.block == "train" else OPENS.get(draft.block, {}).get(draft.first.text, "")
+
+
+def _mark_keywords(drafts: list[Draft], block: str) -> None:
     for draft in drafts:
-        first = next((token for token in draft.tokens if token.type != "FIXED"), draft.tokens[0])
+        draft.block, first = block, draft.first
         if first.text in KEYWORDS.get(block, ()):
             first.type = first.text.upper()
         if first.type == "INPUT":
             for token, third in zip(draft.tokens, draft.tokens[3:], strict=False):
                 if (token.text, third.text) == ("lags", ","):  # `lags(u, 1..3)`, but not `lags (unit = "s")`
                     token.type = "LAGS"
-        head = None if draft.broken else _head(draft, block, report)
+        if draft.body:
+            _mark_keywords(draft.body, opened_by(draft))
+
+
+def statements(drafts: list[Draft], report: Reporter) -> Iterator[Statement]:
+    for draft in drafts:
+        head = None if draft.broken else _head(draft, draft.block, report)
         if head is None:
             declaring = takewhile(lambda token: token.text not in ("(", "=", "if"), draft.tokens)
             report.doubtful.update(_name(token).text for token in declaring if token.type == "NAME")
-            report.doubtful.add(first.text)
+            report.doubtful.add(draft.first.text)
             if draft.broken:  # an open bracket may have swallowed the declarations on the next lines
                 report.doubtful.update(_name(a).text for a, b in pairwise(draft.tokens) if b.text == "=")
         body = None
         if draft.body is not None:
-            if inner := "train" if block == "train" else OPENS.get(block, {}).get(first.text):
-                body = tuple(_statements(draft.body, inner, report))
+            if opened_by(draft):
+                body = tuple(statements(draft.body, report))
             elif head:
                 report.error(head, "this statement takes no `{ }` block", "remove the block")
         if head:

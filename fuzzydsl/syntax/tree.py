@@ -22,6 +22,7 @@ class Comments(NamedTuple):
     beside: tuple[str, ...] = ()  # on the statement's own lines, up to and including that of its `{`
     below: tuple[str, ...] = ()  # at the end of its block
     after: tuple[str, ...] = ()  # on the line where it ends
+    within: tuple[str, ...] = ()  # on lines of their own, between the statement's lines
 
 
 class Statement(NamedTuple):
