@@ -19,6 +19,7 @@ from fuzzydsl.ir.numbers import Numbering
 from fuzzydsl.ir.printer import spell_model
 from fuzzydsl.ir.variables import Input
 from fuzzydsl.syntax.diagnostics import Diagnostic, Reporter, Source
+from fuzzydsl.syntax.parser import Parsed
 
 if TYPE_CHECKING:
     from fuzzydsl.compiler.arrays import Floats
@@ -33,12 +34,17 @@ def load(path: files.StrPath) -> Model:
 def parse(text: str, path: files.StrPath | None = None) -> Model:
     """Read a spec from text. `path` names it in messages, and is where its own paths lead from."""
     report = Reporter(Source("<spec>" if path is None else str(path), files.plain_text(text)))
-    definition = check(report, None if path is None else Path(path))
+    return Model(read_definition(report, None if path is None else Path(path)), report.finish())
+
+
+def read_definition(report: Reporter, path: Path | None, parsed: Parsed | None = None) -> ir.Model:
+    """It is whole only if `report.finish()` then passes."""
+    definition = check(report, path, parsed)
     if definition.train:
         from fuzzydsl.training.plan_reader import read_plan
 
         read_plan(definition)
-    return Model(definition, report.finish())
+    return definition
 
 
 class Model:

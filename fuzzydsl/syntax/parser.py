@@ -27,6 +27,9 @@ OPENS = {
 }
 
 
+Parsed = tuple[tuple[Statement, ...], tuple[str, ...]]
+
+
 class Outline(NamedTuple):
     """A text cut into statements, whether or not they parse."""
 
@@ -45,7 +48,7 @@ def outline(report: Reporter) -> Outline:
     return Outline(tokens, drafts, closing)
 
 
-def parse(report: Reporter) -> tuple[tuple[Statement, ...], tuple[str, ...]]:
+def parse(report: Reporter) -> Parsed:
     """The statements of the reporter's source, and the comments after the last."""
     _, drafts, closing = outline(report)
     return tuple(statements(drafts, report)), tuple(closing)
@@ -73,26 +76,52 @@ def _mark_keywords(drafts: list[Draft], block: str) -> None:
             _mark_keywords(draft.body, opened_by(draft))
 
 
-def statements(drafts: list[Draft], report: Reporter) -> Iterator[Statement]:
+class Heads:
+    """Remembers what each statement's text parsed to, for a spec that is read again after every keystroke."""
+
+    def __init__(self, earlier: "Heads | None" = None) -> None:
+        self.earlier: dict[tuple[str, str], tuple[Node, int]] = (earlier.known or earlier.earlier) if earlier else {}
+        self.known: dict[tuple[str, str], tuple[Node, int]] = {}
+
+    def __call__(self, draft: Draft, report: Reporter) -> Node | None:
+        start = draft.tokens[0].start
+        key = draft.block, report.source.text[start : draft.tokens[-1].end]
+        head: Node | None
+        if key in self.earlier:
+            head, then = self.earlier[key]
+            head = head if then == start else _moved(head, start - then)
+        elif not (head := _head(draft, report)):
+            return None
+        self.known[key] = head, start
+        return head
+
+
+def _moved(node: Node, by: int) -> Node:
+    kind, text, children, start, end, depth = node
+    return Node._make((kind, text, children and tuple([_moved(c, by) for c in children]), start + by, end + by, depth))
+
+
+def statements(drafts: list[Draft], report: Reporter, heads: Heads | None = None) -> Iterator[Statement]:
     for draft in drafts:
-        head = None if draft.broken else _head(draft, draft.block, report)
+        head = None if draft.broken else (heads or _head)(draft, report)
         if head is None:
             declaring = takewhile(lambda token: token.text not in ("(", "=", "if"), draft.tokens)
-            report.doubtful.update(_name(token).text for token in declaring if token.type == "NAME")
+            report.doubtful.update(name_of(token) for token in declaring if token.type == "NAME")
             report.doubtful.add(draft.first.text)
             if draft.broken:  # an open bracket may have swallowed the declarations on the next lines
-                report.doubtful.update(_name(a).text for a, b in pairwise(draft.tokens) if b.text == "=")
+                report.doubtful.update(name_of(a) for a, b in pairwise(draft.tokens) if b.text == "=")
         body = None
         if draft.body is not None:
             if opened_by(draft):
-                body = tuple(statements(draft.body, report))
+                body = tuple(statements(draft.body, report, heads))
             elif head:
                 report.error(head, "this statement takes no `{ }` block", "remove the block")
         if head:
             yield Statement(head, body, draft.comments, head.start, draft.end)
 
 
-def _head(draft: Draft, block: str, report: Reporter) -> Node | None:
+def _head(draft: Draft, report: Reporter) -> Node | None:
+    block = draft.block
     if strays := [token for token in draft.tokens if token.type == "STRAY"]:
         for fault in {fault[2]: fault for fault in map(explain_stray, strays[::-1])}.values():  # one of each kind
             report.error(*fault)
@@ -118,15 +147,16 @@ def _head(draft: Draft, block: str, report: Reporter) -> Node | None:
     return head
 
 
-def _name(token: Token) -> Node:
-    text = token.text
-    return Node("name", text[1:-1].replace("``", "`") if text[0] == "`" else text, (), token.start, token.end)
+def name_of(token: Token) -> str:
+    """Its text, without any backticks."""
+    return token.text[1:-1].replace("``", "`") if token.text[0] == "`" else token.text
 
 
 class _Builder:
     """lark calls a method for each token or rule of its name, and `__default__` for the other rules."""
 
-    NAME = staticmethod(_name)
+    def NAME(self, token: Token) -> Node:
+        return Node("name", name_of(token), (), token.start, token.end)
 
     def NUMBER(self, token: Token) -> Node:
         return Node("number", token.text, (), token.start, token.end)

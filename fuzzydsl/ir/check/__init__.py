@@ -15,22 +15,23 @@ from fuzzydsl.ir.options import read_options
 from fuzzydsl.ir.scope import Scope
 from fuzzydsl.ir.variables import Input, Output, Variable
 from fuzzydsl.syntax.diagnostics import Reporter, Source, Span
-from fuzzydsl.syntax.parser import parse
+from fuzzydsl.syntax.parser import Parsed, parse
 from fuzzydsl.syntax.tree import Comments, Statement
+
+PRELUDE = Path(__file__).parent.parent / "prelude.fuzzy"
 
 
 @cache
 def prelude() -> Scope:
-    path = Path(__file__).parent.parent / "prelude.fuzzy"
-    scope = Scope(Reporter(Source(path.name, path.read_text("utf-8"))))
+    scope = Scope(Reporter(Source(PRELUDE.name, PRELUDE.read_text("utf-8"))))
     declare_formulas(parse(scope.report)[0], scope)
     scope.report.finish()
     return scope
 
 
-def check(report: Reporter, path: Path | None = None) -> Model:
+def check(report: Reporter, path: Path | None = None, parsed: Parsed | None = None) -> Model:
     """The model in the reporter's source. It is whole only if `report.finish()` then passes."""
-    statements, closing = parse(report)
+    statements, closing = parsed or parse(report)
     opening: tuple[str, ...] = ()
     if statements:  # the comments that open a file describe it, wherever its first statement ends up
         first, opening = statements[0], statements[0].comments.above
@@ -74,7 +75,11 @@ def check(report: Reporter, path: Path | None = None) -> Model:
         train=train and verbatim(train),
         trained=record,
         origin=Origin(
-            report.source, scope, path and located(path), {s.head.kind: s.head for s in of_kind("data", "train")}
+            report.source,
+            scope,
+            path and located(path),
+            {s.head.kind: s.head for s in of_kind("data", "train")},
+            statements,
         ),
         comments=comments._replace(above=opening + comments.above, below=closing),
     )

@@ -1,0 +1,10 @@
+import click
+
+
+@click.command("lsp")
+@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # some editors add it unasked
+def command() -> None:
+    """Serve an editor, by the Language Server Protocol on standard input and output."""
+    from fuzzydsl.lsp.server import server
+
+    server.start_io()
