@@ -4,10 +4,11 @@ import inspect
 import re
 from pathlib import Path
 
+from fuzzydsl.ir.defuzzifiers import Defuzzifier
 from fuzzydsl.ir.model import Data, Trained
 from fuzzydsl.ir.options import REQUIRED, Option, options_of
 from fuzzydsl.ir.rules import Block, Table
-from fuzzydsl.ir.variables import Defuzzifier, Input, Output
+from fuzzydsl.ir.variables import Input, Output
 from fuzzydsl.targets import FEATURES, TARGETS
 from fuzzydsl.training import registry
 from fuzzydsl.training.plan import Plan

@@ -40,7 +40,7 @@ extern "C" {
 /* Returns 0, or status bits. */
 int ned_plant_predict(const double *inputs, double *outputs);
 
-/* The history from which lagged and derived inputs are worked out. */
+/* What the model needs of earlier samples. */
 typedef struct {
     double past[4];
 } ned_plant_state;

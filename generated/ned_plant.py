@@ -42,7 +42,7 @@ def predict_with_status(y_before, u_before):
 
 
 class State:
-    """Works out the lagged and derived inputs from raw readings, one sample at a time."""
+    """Takes raw readings, one sample at a time, and remembers what the model needs of earlier ones."""
 
     def __init__(self):
         self.reset()

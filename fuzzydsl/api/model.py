@@ -22,6 +22,7 @@ from fuzzydsl.syntax.diagnostics import Diagnostic, Reporter, Source
 from fuzzydsl.syntax.parser import Parsed
 
 if TYPE_CHECKING:
+    from fuzzydsl.api.state import State
     from fuzzydsl.compiler.arrays import Floats
     from fuzzydsl.training.assessment import Assessment
 
@@ -107,7 +108,7 @@ class Model:
             except (TypeError, ValueError, KeyError):
                 pass
         results, counts = self.run_row(values, named)
-        if not self.definition.origin.scope.categories:
+        if not (self.definition.origin.scope.categories or self.definition.holding):
             self._quick = self.predictor.quick_row
         self._warn(counts, 1)
         outputs = self.output_values(results) if self.probabilities else results
@@ -148,6 +149,12 @@ class Model:
             np.array(list(map(output.shown, column.tolist())), object) if output.has_labels else column
             for output, column in zip(self.definition.outputs, results.T, strict=False)
         ]
+
+    def state(self) -> State:
+        """For a control loop: `step` takes each sample's raw readings, and remembers lags and `default = previous`."""
+        from fuzzydsl.api.state import State
+
+        return State(self)
 
     def score(self, data: Any) -> Assessment:
         """The model's scores on a table that holds its inputs and outputs."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from math import isfinite, nan
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fuzzydsl import parallel
@@ -43,6 +44,8 @@ class Predictor:
         prepared = [array for array in arrays_in(program.code.row) if array.role is Role.PREPARED]
         self.cost = 20 + sum(len(table.values) for table in program.tables.values())
         self.cost += sum(program.size(array.size) for array in prepared)
+        self.cost = max(self.cost, program.steps(program.code.row))
+        self.holding = [model.outputs.index(output) for output in model.holding]
         self.budget, self.width = PLAIN_BUDGET, program.sizes["OUTPUTS"]
         self.row_budget = PLAIN_BUDGET // 3
         self.quick_row: Callable[..., Any] | None = None  # once rows come one at a time, and often
@@ -58,7 +61,21 @@ class Predictor:
         self.budget = 0
         return Kernel("predict", self.program), parameters(self.program)[0]
 
-    def row(self, values: Sequence[float]) -> tuple[list[float], Counts]:
+    def row(self, values: Sequence[float], held: list[float] | None = None) -> tuple[list[float], Counts]:
+        """`held` carries the results that `default = previous` holds from one call to the next. It starts empty."""
+        if not self.holding:
+            return self._row(values)
+        held = self._started(held)
+        outputs, counts = self._row([*values, *held])
+        held[:] = [outputs[at] if isfinite(outputs[at]) else old for at, old in zip(self.holding, held, strict=True)]
+        return outputs, counts
+
+    def _started(self, held: list[float] | None) -> list[float]:
+        held = [] if held is None else held
+        held += [nan] * (len(self.holding) - len(held))
+        return held
+
+    def _row(self, values: Sequence[float]) -> tuple[list[float], Counts]:
         if self.quick_row:
             *outputs, status = self.quick_row(*values)
             return outputs, _COUNTS[status]
@@ -70,7 +87,14 @@ class Predictor:
         outputs, status = self.plain(values)
         return outputs, _COUNTS[status]
 
-    def rows(self, inputs: Floats) -> tuple[Floats, Counts]:
+    def rows(self, inputs: Floats, held: list[float] | None = None) -> tuple[Floats, Counts]:
+        if not self.holding:
+            return self._rows(inputs)
+        from fuzzydsl.compiler.holding import hold
+
+        return hold(self._rows, inputs, self.holding, self._started(held))  # type: ignore[no-untyped-call]
+
+    def _rows(self, inputs: Floats) -> tuple[Floats, Counts]:
         self.budget -= len(inputs) * self.cost
         return self.interpreted(inputs) if self.budget > 0 else self.compiled(inputs)
 
@@ -82,8 +106,11 @@ class Predictor:
         return outputs, Counts(*map(sum, zip(*(_COUNTS[status] for _, status in results), strict=True)))
 
     def compiled(self, inputs: Floats) -> tuple[Floats, Counts]:
+        """Given no held results after the inputs, each row stands alone."""
         import numpy as np
 
+        if inputs.shape[1] < self.program.sizes["INPUTS"]:
+            inputs = np.column_stack([inputs, np.full((len(inputs), len(self.holding)), nan)])
         kernel, numbers = self.kernel
         outputs = np.empty((len(inputs), self.width))
         size = max(1024, CHUNK_WORK // self.cost // 1024 * 1024)

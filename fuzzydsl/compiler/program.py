@@ -42,6 +42,14 @@ OUTPUTS = Array("y", Role.ROW, symbol("OUTPUTS"))
 FLAGS = MISSING, OUTSIDE, UNFIRED = variable("missing"), variable("outside"), variable("unfired")
 
 
+# What the kernels' and the targets' templates use around a program.
+_SKELETON_NAMES = frozenset(
+    """along answered backward bounds column columns constants cost costs counts entry error factors first layout
+    likelihood losses numbers offset output past points present readings ready result results row slope slot slots
+    squares start status sums target targets totals values weights wholes work""".split()  # noqa: SIM905
+)
+
+
 class Code(NamedTuple):
     prepare: tuple[Statement, ...]  # depends on the tables alone
     row: tuple[Statement, ...]
@@ -79,6 +87,13 @@ class Program:
     def work(self, role: Role) -> dict[Array, int]:
         """The arrays to allocate, with their sizes."""
         return {a: self.size(a.size) for a in (*self.arrays, OUTPUTS) if a.role is role and a != INPUTS}
+
+    def steps(self, statements: Iterable[Statement]) -> int:
+        """Roughly how many assignments a row takes. A loop between two entries of a table is taken to run twice."""
+        return sum(
+            (2 if s.stop.op == "load" else self.size(s.stop)) * self.steps(s.body) if isinstance(s, Loop) else 1
+            for s in statements
+        )
 
     def size(self, node: Node) -> int:
         if node.args:
@@ -126,7 +141,7 @@ class Builder:
         """An unused ASCII name like `wish`."""
         name = stem = re.sub(r"\W+", "_", wish, flags=re.ASCII).lstrip("_0123456789") or "TABLE"
         count = 1
-        while name.lower() in self._names:
+        while name.lower() in self._names or name in _SKELETON_NAMES:
             count += 1
             name = f"{stem}_{count}"
         self._names.add(name.lower())

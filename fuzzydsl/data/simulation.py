@@ -42,11 +42,12 @@ def simulate(predictor: Predictor, dataset: Dataset, rows: list[int]) -> tuple[F
         if set(names_in(source)) & set(fed.values())
     }
     results, totals = np.empty((len(rows), predictor.width)), np.zeros(len(Counts()), int)
+    held: list[float] = []
     for number, row in enumerate(rows):
         values = inputs[row].tolist()
         for place, read in readers.items():
             values[place] = read(row)
-        outputs, counts = predictor.row(values)
+        outputs, counts = predictor.row(values, held)
         results[number], totals = outputs, totals + counts
         for place, name in fed.items():
             if isfinite(outputs[place]) and name in columns:

@@ -1,8 +1,9 @@
 """Families, hedges and norms. The prelude's and a user's own are the same kind of thing."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from fuzzydsl.ir.expressions import Expression, evaluate
+from fuzzydsl.ir.expressions import Call, Expression, Name, evaluate
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,12 @@ class Formula:
     def __call__(self, *values: float) -> float:
         return evaluate(self.body, dict(zip(self.parameters, values, strict=True)))
 
+    @cached_property
+    def trend(self) -> int:
+        """Of a hedge: 1 if it never falls, -1 if it never rises, and else 0."""
+        steps = [self((step + 1) / 64) - self(step / 64) for step in range(64)]
+        return 1 if min(steps) >= -1e-12 else -1 if max(steps) <= 1e-12 else 0
+
 
 @dataclass(frozen=True)
 class Family:
@@ -24,6 +31,12 @@ class Family:
     membership: Expression = field(hash=False)  # of `x` and the parameters
     requirements: tuple[Expression, ...] = field(default=(), hash=False)
     start: tuple[Expression, ...] | None = field(default=None, hash=False)  # of `middle` and `spread`
+    inverse: Expression | None = field(default=None, hash=False)  # the value whose degree is `m`
+
+    @property
+    def is_point(self) -> bool:
+        """Whether its terms are singletons."""
+        return self.membership == Call("==", (Name("x"), *map(Name, self.parameters)))
 
     def degree(self, x: float, values: tuple[float, ...]) -> float:
         return evaluate(self.membership, dict(zip(self.parameters, values, strict=True), x=x))

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from graphlib import TopologicalSorter
 from pathlib import Path
 
+from fuzzydsl.ir.defuzzifiers import MAXIMA
 from fuzzydsl.ir.formulas import Formula
+from fuzzydsl.ir.hierarchy import results_read
 from fuzzydsl.ir.options import NAME, NUMBER_OR_NAN, TEXT, Kind, Mismatch, choice, listed, option, real, whole
-from fuzzydsl.ir.rules import Block, Equation, Rule
+from fuzzydsl.ir.rules import Block, Is, Rule
 from fuzzydsl.ir.scope import Scope
 from fuzzydsl.ir.spelling import spell_float
 from fuzzydsl.ir.variables import Input, Output, Variable
@@ -123,10 +126,53 @@ class Model:
     trained: Trained | None
     origin: Origin = field(compare=False, repr=False)
     comments: Comments = field(default=Comments(), compare=False)
+    hidden: tuple[Output, ...] = ()  # outputs that only other rules read
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
+        """Those that a table has columns for."""
         return {variable.name: variable for variable in (*self.inputs, *self.outputs)}
+
+    @cached_property
+    def all_outputs(self) -> dict[str, Output]:
+        return {output.name: output for output in (*self.outputs, *self.hidden)}
+
+    @cached_property
+    def all_variables(self) -> dict[str, Variable]:
+        return {**self.variables, **self.all_outputs}
+
+    @cached_property
+    def reads(self) -> dict[str, list[str]]:
+        """For each output, the outputs whose results it needs."""
+        if len(self.all_outputs) == 1:
+            return {name: [] for name in self.all_outputs}
+        return results_read(self.blocks, self.all_outputs)
+
+    @cached_property
+    def evaluation_order(self) -> list[Output]:
+        """The outputs whose results are needed, each after those that it reads."""
+        order: list[Output] = []
+        needed = {output.name for output in self.outputs}
+        for name in reversed(list(TopologicalSorter(self.reads).static_order())):
+            if name in needed:
+                order.append(self.all_outputs[name])
+                needed.update(self.reads[name])
+        return order[::-1]
+
+    @cached_property
+    def feeding(self) -> list[str]:
+        """The outputs whose results others read."""
+        return list(dict.fromkeys(name for output in self.evaluation_order for name in self.reads[output.name]))
+
+    @cached_property
+    def holding(self) -> list[Output]:
+        """The outputs with `default = previous`, each after those that it reads."""
+        return [output for output in self.evaluation_order if output.holds]
+
+    @cached_property
+    def has_intervals(self) -> bool:
+        """Whether it has type-2 terms."""
+        return any(term.lower for variable in self.all_variables.values() for term in variable.terms)
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
@@ -135,12 +181,18 @@ class Model:
     @cached_property
     def channels(self) -> list[tuple[Output, str | None]]:
         """What training fits: each numeric output, and a classifier's probability for each category."""
-        return [(o, label) for o in self.outputs for label in (o.categories.labels if o.categories else [None])]
+        return [(o, label) for o in self.outputs for label in o.labels]
+
+    @property
+    def stepped(self) -> Output | None:
+        """An output whose defuzzifier has no gradient."""
+        return next((output for output in self.evaluation_order if output.method in MAXIMA), None)
 
     def has_equations(self, output: Output) -> bool:
         """Whether its rules are Takagi-Sugeno, and not Mamdani."""
         conclusions = (part for rule in self.rules for part in rule.conclusions if part.variable == output.name)
-        return isinstance(next(conclusions, None), Equation)
+        first = next(conclusions, None)
+        return any(term.name == first.term for term in output.equations) if isinstance(first, Is) else bool(first)
 
     def aggregation(self, output: Output) -> Formula:
-        return output.aggregate or self.origin.scope.norms["max"]
+        return output.aggregate or self.origin.scope.norms["sum" if self.has_equations(output) else "max"]

@@ -8,7 +8,7 @@ from math import isfinite
 from fuzzydsl.ir.expressions import Expression, Number, map_leaves, numbers_in
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.rules import Equation, Rule, Table
-from fuzzydsl.ir.variables import Term, Variable
+from fuzzydsl.ir.variables import EquationTerm, Output, Term, Variable
 
 
 class Numbering:
@@ -20,9 +20,11 @@ class Numbering:
         self.terms: dict[tuple[str, str], range] = {}  # by variable and term
         self.equations: dict[tuple[int, str, str | None], range] = {}  # by rule, output and category
         self.weights: dict[int, range] = {}  # by rule
-        for variable in model.variables.values():
+        for variable in model.all_variables.values():
             for term in variable.all_terms:
                 self.terms[variable.name, term.name] = self._add(term.all_numbers, term.fixed)
+            for named in variable.equations if isinstance(variable, Output) else ():
+                self.terms[variable.name, named.name] = self._add(numbers_in(named.expression), named.fixed)
         for index, rule in enumerate(model.rules):
             for conclusion in rule.conclusions:
                 if isinstance(conclusion, Equation):
@@ -43,11 +45,11 @@ class Numbering:
         return [number.value for number in self.numbers]
 
 
-def has_fixed(terms: Sequence[Term], rules: Sequence[Rule] = ()) -> bool:
+def has_fixed(terms: Sequence[Term | EquationTerm], rules: Sequence[Rule] = ()) -> bool:
     """Whether the user has marked any of these, or any number in them, as `fixed`."""
-    equations = [part for rule in rules for part in rule.conclusions if isinstance(part, Equation)]
-    numbers = [number for term in terms for number in term.all_numbers] + [rule.weight for rule in rules if rule.weight]
-    numbers += [number for equation in equations for number in numbers_in(equation.expression)]
+    numbers = [rule.weight for rule in rules if rule.weight]
+    for part in (*terms, *(part for rule in rules for part in rule.conclusions if isinstance(part, Equation))):
+        numbers += part.all_numbers if isinstance(part, Term) else numbers_in(part.expression)
     return any(item.fixed for items in (terms, rules, numbers) for item in items)
 
 
@@ -55,9 +57,9 @@ def with_values(model: Model, values: Iterable[float]) -> Model:
     """The model with other values for all its numbers."""
     change = _Change(iter(values))
     inputs = tuple(replace(variable, terms=change.terms(variable)) for variable in model.inputs)
-    outputs = tuple(replace(variable, terms=change.terms(variable)) for variable in model.outputs)
+    outputs, hidden = (tuple(map(change.output, group)) for group in (model.outputs, model.hidden))
     blocks = tuple(replace(block, items=tuple(map(change.item, block.items))) for block in model.blocks)
-    return replace(model, inputs=inputs, outputs=outputs, blocks=blocks)
+    return replace(model, inputs=inputs, outputs=outputs, hidden=hidden, blocks=blocks)
 
 
 class _Change:
@@ -73,9 +75,14 @@ class _Change:
 
     def term(self, term: Term) -> Term:
         numbers = tuple(map(self.number, term.numbers))
-        return Term(
-            term.name, term.family, numbers, term.height and self.number(term.height), term.fixed, term.comments
-        )
+        height = term.height and self.number(term.height)
+        lower = term.lower and self.term(term.lower)
+        return Term(term.name, term.family, numbers, height, term.fixed, term.comments, lower)
+
+    def output(self, output: Output) -> Output:
+        terms = self.terms(output)
+        equations = (replace(term, expression=map_leaves(term.expression, self.leaf)) for term in output.equations)
+        return replace(output, terms=terms, equations=tuple(equations))
 
     def terms(self, variable: Variable) -> tuple[Term, ...]:
         return tuple(map(self.term, variable.all_terms))[len(variable.all_terms) - len(variable.terms) :]

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from fuzzydsl.files import relative_path
-from fuzzydsl.ir.expressions import is_condition
+from fuzzydsl.ir.expressions import Expression, is_condition
 from fuzzydsl.ir.model import Data, Model, Trained, Verbatim
 from fuzzydsl.ir.options import options_of, spell_options
+from fuzzydsl.ir.polylines import is_polyline
 from fuzzydsl.ir.rules import Block, Conclusion, Equation, Is, Premise, Rule, Table, tests_in
 from fuzzydsl.ir.spelling import spell, spell_list
-from fuzzydsl.ir.variables import Input, Term, Variable
+from fuzzydsl.ir.variables import EquationTerm, Input, Term, Variable
 from fuzzydsl.syntax.tree import Comments, spell_name, spell_string
 
 WIDTH = 120
@@ -30,7 +31,7 @@ def spell_model(model: Model, folder: Path) -> str:
         _statement(f"model {spell_name(model.name)}", comments._replace(below=())),
         *map(_verbatim, model.formulas),
         [line for variable in model.inputs for line in _variable(variable)],
-        [line for variable in model.outputs for line in _variable(variable)],
+        [line for variable in (*model.hidden, *model.outputs) for line in _variable(variable)],
         *map(_block, model.blocks),
         _data(_relative(model.data, folder)) if model.data else [],
         _verbatim(model.train) if model.train else [],
@@ -58,19 +59,22 @@ def _signed(text: str) -> str:
 def spell_premise(premise: Premise, within: str = "") -> str:
     if isinstance(premise, Is):
         return spell_conclusion(premise)
-    if premise.word == "not":
-        return f"not ({spell_premise(premise.parts[0])})"
+    if premise.word in ("not", "hedge"):
+        return f"{spell_name(premise.hedge.name) if premise.hedge else 'not'} ({spell_premise(premise.parts[0])})"
     text = f" {premise.word} ".join([spell_premise(part, premise.word) for part in premise.parts])
     return f"({text})" if within else text
 
 
 def spell_conclusion(conclusion: Conclusion) -> str:
     if isinstance(conclusion, Equation):
-        text = spell(conclusion.expression)
         subject = ".".join(map(spell_name, filter(None, (conclusion.variable, conclusion.category))))
-        return f"{subject} = {f'({text})' if is_condition(conclusion.expression) else text}"
+        return f"{subject} = {_spell_value(conclusion.expression)}"
     hedges = [hedge.name if hedge.name == "not" else spell_name(hedge.name) for hedge in conclusion.hedges]
     return " ".join([spell_name(conclusion.variable), "is", *hedges, _spell_term_name(conclusion.term)])
+
+
+def _spell_value(expression: Expression) -> str:
+    return f"({spell(expression)})" if is_condition(expression) else spell(expression)
 
 
 def _spell_term_name(name: str) -> str:
@@ -85,9 +89,15 @@ def spell_rule(rule: Rule) -> list[str]:
     return [f"{'fixed ' * rule.fixed}if {spell_premise(rule.premise)}", *parts]
 
 
-def spell_term(term: Term) -> str:
+def spell_term(term: Term | EquationTerm) -> str:
+    if isinstance(term, EquationTerm):
+        return _spell_value(term.expression)
+    if term.lower:
+        return "interval(upper = {}, lower = {})".format(*map(spell_term, term.bounds))
     numbers = [spell(number) for number in term.numbers]
-    if len(numbers) <= 3 or term.family.name == "grades":
+    if is_polyline(term.family):
+        numbers = [f"[{x}, {degree}]" for x, degree in zip(numbers[::2], numbers[1::2], strict=True)]
+    elif len(numbers) <= 3 or term.family.name == "grades":
         numbers = [f"{spell_name(name)} = {text}" for name, text in zip(term.family.parameters, numbers, strict=True)]
     height = f"{spell(term.height)} * " if term.height else ""
     return f"{height}{spell_name(term.family.name)}({', '.join(numbers)})"
@@ -114,11 +124,12 @@ def _variable(variable: Variable) -> list[str]:
     head = f"{'input' if isinstance(variable, Input) else 'output'} {spell_name(variable.name)}"
     if variable.range or variable.categories:
         head += f" in {variable.categories or spell_list(variable.range or ())}"
-    names = ["fixed " * term.fixed + spell_name(term.name) for term in variable.terms]
+    terms = variable.declared_terms
+    names = ["fixed " * term.fixed + spell_name(term.name) for term in terms]
     width = max(map(len, names), default=0)
     body = [
         line
-        for name, term in zip(names, variable.terms, strict=True)
+        for name, term in zip(names, terms, strict=True)
         for line in _statement(f"{name:{width}} = {spell_term(term)}", term.comments)
     ]
     return _statement(_with_options(head, spell_options(variable)), variable.comments, body or None)

@@ -19,9 +19,12 @@ class Scope:
     hedges: dict[str, Formula] = field(default_factory=dict)
     norms: dict[str, Formula] = field(default_factory=dict)
     categories: dict[str, Categories] = field(default_factory=dict)  # by variable
+    prelude: "Scope | None" = None  # as it is before the spec's own declarations
 
     def reporting_to(self, report: Reporter) -> "Scope":
-        return Scope(report, {**self.families}, {**self.hedges}, {**self.norms}, {**self.categories})
+        return Scope(
+            report, {**self.families}, {**self.hedges}, {**self.norms}, {**self.categories}, self.prelude or self
+        )
 
     def family(self, node: Node) -> Family:
         return self.find(node, self.families, "family", "families")

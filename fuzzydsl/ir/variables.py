@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import isfinite
-from typing import Self
+from typing import NamedTuple, Self
 
 from fuzzydsl.ir.categories import CATEGORY, Categories
+from fuzzydsl.ir.defuzzifiers import DEFUZZIFIER, Defuzzifier
 from fuzzydsl.ir.expressions import Call, Expression, Name, Number
 from fuzzydsl.ir.formulas import Family, Formula
 from fuzzydsl.ir.options import (
@@ -16,13 +17,11 @@ from fuzzydsl.ir.options import (
     NUMBER_OR_NAN,
     TEXT,
     Kind,
+    Mismatch,
     choice,
     listed,
     option,
-    read_options,
     real,
-    spell_options,
-    whole,
 )
 from fuzzydsl.ir.reader import ExpressionReader
 from fuzzydsl.ir.scope import Scope
@@ -38,6 +37,12 @@ class Term:
     height: Number | None = None
     fixed: bool = False
     comments: Comments = field(default=Comments(), compare=False)
+    lower: "Term | None" = None  # of an interval type-2 term, whose upper bound is the rest of this
+
+    @property
+    def bounds(self) -> tuple["Term", ...]:
+        """As ordinary terms: itself, or its upper and its lower bound."""
+        return (replace(self, lower=None), replace(self.lower, fixed=self.fixed)) if self.lower else (self,)
 
     @property
     def values(self) -> tuple[float, ...]:
@@ -45,47 +50,50 @@ class Term:
 
     @property
     def all_numbers(self) -> tuple[Number, ...]:
-        return (*self.numbers, self.height) if self.height else self.numbers
+        own = (*self.numbers, self.height) if self.height else self.numbers
+        return own + self.lower.all_numbers if self.lower else own
 
     def degree(self, x: float) -> float:
         return self.family.degree(x, self.values) * (self.height.value if self.height else 1)
 
 
-@dataclass(frozen=True)
-class Defuzzifier:
-    method: str
-    samples: int | None = option(None, whole(2, 100_000), "sum over this many points, as other tools do")
-    grid: str = option("ends", choice("ends", "midpoints", "trapezoid", "left"), "where the samples lie")
+@dataclass(frozen=True, slots=True)
+class EquationTerm:
+    """An output's equation with a name, which several rules can conclude."""
+
+    name: str
+    expression: Expression
+    fixed: bool = False
+    comments: Comments = field(default=Comments(), compare=False)
 
 
-TERM_METHODS = ("centroid",)
-EQUATION_METHODS = ("weighted_average", "weighted_sum")
-_METHOD = choice(*TERM_METHODS, *EQUATION_METHODS)
+class Previous(NamedTuple):
+    """`default = previous`: the last result is held."""
+
+    first: float | None = None  # until there has been one
 
 
-def _read_defuzzifier(node: Node, scope: Scope) -> Defuzzifier:
-    if node.kind != "call":
-        return Defuzzifier(_METHOD.read(node, scope))
-    method = _METHOD.read(node.children[0], scope)
-    if method in EQUATION_METHODS:
-        scope.report.fail(node.children[1], f"`{method}` takes no options")
-    errors = scope.report.errors
-    options = read_options(Defuzzifier, f"`{method}`", node.children[1], scope)
-    if "grid" in options and "samples" not in options and errors == scope.report.errors:
-        scope.report.fail(node, "`grid` places samples, but their number is not given", "add `samples = 101`")
-    return Defuzzifier(method, **options)
+def _read_default(node: Node, scope: Scope) -> float | Previous | None:
+    if (node.kind, node.text) == ("name", "previous"):
+        return Previous()
+    if node.kind == "call" and node.children[0].text == "previous":
+        if len(given := node.children[1].children) != 1:
+            raise Mismatch("`previous(0)` gives 0 until a rule has fired")
+        return Previous(NUMBER_OR_NAN.read(given[0], scope))
+    return NUMBER_OR_NAN.read(node, scope)
 
 
-def _spell_defuzzifier(defuzzifier: Defuzzifier) -> str:
-    options = spell_options(defuzzifier)
-    return f"{defuzzifier.method}({', '.join(options)})" if options else defuzzifier.method
+def _spell_default(default: float | Previous | None) -> str:
+    if isinstance(default, Previous):
+        return "previous" if default.first is None else f"previous({spell_float(default.first)})"
+    return NUMBER_OR_NAN.spell(default)
 
 
 def _read_source(node: Node, scope: Scope) -> Expression:
     return Name(NAME.read(node, scope)) if node.kind == "string" else ExpressionReader(scope.report, None).read(node)
 
 
-_DEFUZZIFIER = Kind(_METHOD.description, _read_defuzzifier, _spell_defuzzifier)
+_DEFAULT = Kind("a number, `nan`, `previous` or `previous(number)`", _read_default, _spell_default)
 _SOURCE = Kind("a column, or a formula of columns", _read_source, spell)
 _COLUMN = Kind[Expression]("a column", lambda node, scope: Name(NAME.read(node, scope)), spell)
 
@@ -110,6 +118,10 @@ class Variable:
         """One for each category, and then those that are declared."""
         codes = self.categories.codes if self.categories else {}
         return (*(Term(label, CATEGORY, (Number(code),), fixed=True) for label, code in codes.items()), *self.terms)
+
+    @property
+    def declared_terms(self) -> tuple[Term | EquationTerm, ...]:
+        return self.terms
 
     @property
     def has_labels(self) -> bool:
@@ -158,8 +170,32 @@ class Input(Variable):
 
 @dataclass(frozen=True)
 class Output(Variable):
-    defuzzify: Defuzzifier | None = option(None, _DEFUZZIFIER, "`centroid` for terms, `weighted_average` for equations")
+    equations: tuple[EquationTerm, ...] = ()
+    defuzzify: Defuzzifier | None = option(None, DEFUZZIFIER, "`centroid` for terms, `weighted_average` for equations")
     aggregate: Formula | None = option(None, NORM, "how conclusions combine: `max` for terms, `sum` for equations")
-    default: float | None = option(None, NUMBER_OR_NAN, "the result when no rule fires")
+    default: float | Previous | None = option(None, _DEFAULT, "the result when no rule fires")
     clamp: bool = option(False, FLAG, "keep the result within the range")
     transform: str = option("none", choice("none", "log"), "`log`: the rules model the output's logarithm")
+    hidden: bool = option(False, FLAG, "only later rules read it: it needs no column, and is not a result")
+
+    @property
+    def declared_terms(self) -> tuple[Term | EquationTerm, ...]:
+        return (*self.terms, *self.equations)
+
+    @property
+    def labels(self) -> Sequence[str | None]:
+        """Of its channels: a classifier has one for each category."""
+        return self.categories.labels if self.categories else [None]
+
+    @property
+    def method(self) -> str | None:
+        return self.defuzzify.method if self.defuzzify else None
+
+    @property
+    def holds(self) -> bool:
+        return isinstance(self.default, Previous)
+
+    @property
+    def fallback(self) -> float | None:
+        """The result when no rule fires, and there is none to hold."""
+        return self.default.first if isinstance(self.default, Previous) else self.default

@@ -109,7 +109,7 @@ def _in_rule(tokens: Sequence[Token], place: int, expected: set[str]) -> tuple[L
             "a rule tests terms, and cannot compare numbers",
             f"declare a term, and write `{name.text} is high`",
         )
-    if expected == {"IS"} and "IS" in kinds and token.type in ("THEN", "AND", "OR"):
+    if expected == {"IS", "LPAR"} and "IS" in kinds and token.type in ("THEN", "AND", "OR"):
         subject = tokens[len(kinds) - kinds[::-1].index("IS") - 2].text
         return name, "each test names its input", f"write `{subject} is {name.text}`"
     if token.type in ("IS", "EQUAL") and "THEN" in expected:

@@ -20,7 +20,7 @@ from fuzzydsl.syntax.tree import Node, Statement
 MAX_DEPTH = 2 * MAX_NESTING + 10  # a bracket usually holds a sum of products; more would exhaust Python's stack
 
 # For each kind of block: the words that begin its statements, and the kind of block that each of those opens.
-KEYWORDS = {"spec": DECLARATIONS, "family": ("membership", "require", "start"), "rules": ("table",)}
+KEYWORDS = {"spec": DECLARATIONS, "family": ("membership", "inverse", "require", "start"), "rules": ("table",)}
 OPENS = {
     "spec": {"input": "variable", "output": "variable", "family": "family", "rules": "rules", "train": "train"},
     "rules": {"table": "table"},

@@ -36,6 +36,7 @@ FEATURES = {
     "`--precision float32`": ("c", "onnx"),
     "`--lookup`": ("c",),
     "`--self-test`": ("c",),
+    "`default = previous`": ("python", "numba", "c", "js"),
     "`reset` and `step` on raw readings": ("python", "numba", "c", "js"),
     "any number of rules": ("python", "numba", "c", "js"),
 }
@@ -51,7 +52,7 @@ def emit(model: Model, target: str, path: Path | None, options: Options) -> str 
         raise FuzzyError(f"error: there is no target `{target}`\n = {suggestion(target, TARGETS, 'targets')}")
     if options.precision not in ("float64", "float32"):
         raise FuzzyError(f"error: the precision is `float64` or `float32`, not `{options.precision}`")
-    asked = options.precision == "float32", options.lookup is not None, options.self_test
+    asked = options.precision == "float32", options.lookup is not None, options.self_test, bool(model.holding)
     for feature, wanted in zip(FEATURES, asked, strict=False):
         if wanted and target not in FEATURES[feature]:
             raise refusal(feature, target)

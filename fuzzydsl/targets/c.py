@@ -2,7 +2,7 @@
 
 import re
 import struct
-from math import isinf, isnan
+from math import isinf, isnan, nan
 from typing import Any
 
 from fuzzydsl.compiler.graph import Array, Node, Role
@@ -90,6 +90,7 @@ def emit(model: Model, options: Options) -> Emitted:
         "inputs": len(model.inputs),
         "outputs": len(model.outputs),
         "probabilities": program.sizes["OUTPUTS"] - len(model.outputs),
+        "holding": past.holding if past else [],
         "codes": _codes(model, printer),
         "state": past and {"columns": comment(", ".join(past.columns)), "count": len(past.columns), "size": past.size},
         "observed": past and {model.outputs.index(model.variables[n]): at for n, at in past.observed.items()},
@@ -126,9 +127,9 @@ def _codes(model: Model, printer: _Printer) -> dict[str, str]:
 def _self_test(model: Model, program: Program, printer: _Printer) -> dict[str, Any]:
     """Rows throughout the ranges and one that lacks an input, each followed by the outputs in double precision."""
     rows = [[_as_float32(value) for value in row] for row in sample_rows(model, TEST_VECTORS - 1)]
-    rows.append([float("nan"), *rows[0][1:]])
+    rows.append([nan, *rows[0][1:]])
     run, count = row_function(program), len(model.outputs)
-    results = [run(row)[0][:count] for row in rows]
+    results = [run([*row, *[nan] * len(model.holding)])[0][:count] for row in rows]
     sizes = [max(high - low, abs(high) / 100) for low, high in spans(model.outputs, list(zip(*results, strict=True)))]
     vectors = Table(
         [value for row, result in zip(rows, results, strict=True) for value in (*row, *result)],

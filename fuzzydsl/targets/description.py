@@ -89,8 +89,8 @@ def in_words(model: Model) -> list[str]:
     """The terms and the numbered rules."""
     lines = [
         f"{spell_name(variable.name)} is {spell_name(term.name)}: {spell_term(term)}"
-        for variable in model.variables.values()
-        for term in variable.terms
+        for variable in model.all_variables.values()
+        for term in variable.declared_terms
     ]
     return lines + [f"{number}. {' '.join(spell_rule(rule))}" for number, rule in enumerate(model.rules, 1)]
 

@@ -1,4 +1,4 @@
-"""From raw readings to a model's lagged and derived inputs, for the `step` of emitted code."""
+"""From raw readings to a model's lagged and derived inputs and held results, for the `step` of emitted code."""
 
 from math import inf, nan
 from typing import NamedTuple
@@ -18,10 +18,11 @@ class History(NamedTuple):
     size: int  # of PAST, which holds each column's latest values and starts as nan
     step: list[Statement]  # fills PAST and then the inputs
     observed: dict[str, int]  # the outputs that are read back, and where in PAST the latest value of each stands
+    holding: list[int]  # the outputs with `default = previous`. Their latest results end PAST
 
 
 def history(model: Model) -> History | None:
-    if not any(isinstance(variable.source, Call) for variable in model.inputs):
+    if not (model.holding or any(isinstance(variable.source, Call) for variable in model.inputs)):
         return None
     depths: dict[str, int] = {}
     for column, steps in (pair for variable in model.inputs for pair in lags_in(variable.source)):
@@ -42,9 +43,9 @@ def history(model: Model) -> History | None:
         build.set(INPUTS[place], value if value in values.values() else where(known, value, nan))
     columns = {column: next((v for v in readers[column] if v.categories and v.is_reading), None) for column in depths}
     sources = {output.name: names_in(output.source)[0] for output in model.outputs}
-    return History(
-        columns, size, build.row, {name: starts[column] for name, column in sources.items() if column in starts}
-    )
+    observed = {name: starts[column] for name, column in sources.items() if column in starts}
+    holding = [model.outputs.index(output) for output in model.holding]
+    return History(columns, size + len(holding), build.row, observed, holding)
 
 
 def _unlagged(expression: Expression, steps: int, starts: dict[str, int], values: dict[str, Node]) -> Expression:

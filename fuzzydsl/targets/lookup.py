@@ -65,6 +65,8 @@ def _ranges(model: Model, points: int) -> list[tuple[float, float]]:
         fault = f"takes at most {MOST_INPUTS} inputs, and this model has {len(model.inputs)}"
     elif any(variable.categories for variable in model.variables.values()):
         fault = "cannot interpolate between categories"
+    elif model.holding:
+        fault = "cannot hold an earlier result, as `default = previous` asks"
     elif len(ranges) < len(model.inputs):
         fault = "needs a finite range on every input"
     elif points < 2 or points ** len(ranges) * len(model.outputs) > MOST_ENTRIES:

@@ -1,9 +1,11 @@
 """One Python file with the library's own vector kernel, and the few definitions that it stands on."""
 
+import inspect
 import re
 from pathlib import Path
 
 from fuzzydsl.compiler import kernels
+from fuzzydsl.compiler.holding import hold
 from fuzzydsl.compiler.kernels.kernel import Arguments, kernel_source, parameters
 from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.compiler.program import Table
@@ -46,5 +48,6 @@ def emit(model: Model, options: Options) -> Emitted:
             ],
             work={kind: layout.work for kind, layout in layouts.items()},
             shape=shape,
+            hold=re.sub(r"  # type:.*", "", inspect.getsource(hold)),
         )
     )

@@ -44,6 +44,7 @@ def facts(model: Model, reserved: Collection[str], printer: Printer, mapping: Ca
         "stamp": STAMP,
         "overview": overview(model, names),
         "names": names,
+        "holding": past.holding if past else [],
         "count": len(model.outputs),
         "codes": list(map(codes, model.inputs)),
         "categorical": any(variable.categories for variable in model.variables.values()),

@@ -46,7 +46,9 @@ def unroll(program: Program, target: str, limit: int) -> Unrolled:
                     run(statement.body)
                 continue
             if (steps := steps + 1) > limit:
-                cause = f": written out, this model has over {limit:,} steps (a sampled centroid needs fewer)"
+                cause = (
+                    f": written out, this model has over {limit:,} steps (a defuzzifier with few `samples` needs fewer)"
+                )
                 raise refusal("any number of rules", target, cause)
             for (place, _, adds), new in [(write, value(write.value)) for write in statement.writes]:
                 key = place.value[value(place.args[0])] if place.args else place

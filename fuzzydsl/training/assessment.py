@@ -27,6 +27,8 @@ class Assessment(NamedTuple):
 def assess(predictor: Predictor, rows: Rows, fitted: Rows, noun: str = "row") -> Assessment:
     """The baselines learn from the `fitted` rows. They are scored only where the model gives an answer too."""
     predicted, counts = predictor.rows(rows.inputs)
+    if predictor.holding:  # what is held comes from the row above in the table, whichever part that went to
+        predicted = predictor.rows(rows.dataset.inputs())[0][rows.index]
     notes, answered = counts.notes(len(rows), noun), np.isfinite(predicted)
     if unanswered := int(np.sum(~answered.all(axis=1))):
         notes.append(

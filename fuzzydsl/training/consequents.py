@@ -14,6 +14,7 @@ from fuzzydsl.training.stage import Refusal
 MAX_COLUMNS = 5_000
 MATLAB_RIDGE = 1e-6
 NEWTON_STEPS = 15
+REDUCTION_PASSES = 4  # a type-2 output is linear only until its switch points move
 IDLE = 1e-8  # a number whose column's sum of squares is below this is not informed by any row
 
 
@@ -32,6 +33,7 @@ class Consequents:
         """With `keep_idle`, a rule that no row fires keeps its equation."""
         outputs = objective.space.outputs
         self.linear = outputs >= 0
+        self.passes = REDUCTION_PASSES if objective.model.has_intervals else 1
         self.fits = [
             (ScoreFit if objective.model.outputs[output].categories else Fit)(
                 objective, output, np.flatnonzero(outputs == output), ridge, keep_idle
@@ -44,7 +46,8 @@ class Consequents:
         point = point.copy()
         for fit in self.fits:
             fit.settled &= fit.given or not review
-            point[fit.columns] += fit.step(point)
+            for _ in range(self.passes):
+                point[fit.columns] += fit.step(point)
         return point
 
 

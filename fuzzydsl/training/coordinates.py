@@ -1,20 +1,21 @@
 """A model's free numbers as an optimiser's coordinates: each one's natural unit, its limits, and what moves with it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import count
+from dataclasses import dataclass, field, replace
+from itertools import count, islice
 from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats, evaluate_columns
+from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.data.features import channel_table
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.expressions import Call, Constant, Expression, Name, Number, evaluate, map_leaves, names_in
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.numbers import Numbering
-from fuzzydsl.ir.rules import Equation
+from fuzzydsl.ir.rules import Equation, Is
 from fuzzydsl.ir.variables import Input, Term, Variable
 from fuzzydsl.training.dimensions import dimensions
 from fuzzydsl.training.scores import deviations
@@ -66,21 +67,40 @@ class Coordinates:
 
     def __post_init__(self) -> None:
         self.numbering = Numbering(self.model)
+        parts = (part for rule in self.model.rules for part in rule.conclusions)
+        self.concluded = {(part.variable, part.term) for part in parts if isinstance(part, Is)}
         spreads = [*deviations(self.rows.inputs), *deviations(channel_table(self.model, self.rows))]
         owners = [*self.model.inputs, *(output for output, _ in self.model.channels)]
         self.spreads = {v.name: 1.0 if v.categories else float(s) for v, s in zip(owners, spreads, strict=True)}
+        self.columns = self.rows.columns | self._hidden_results()
         self.moments: dict[Expression, tuple[float, float]] = {_ONE: (0.0, 1.0)}
-        for variable in self.model.variables.values():
+        for variable in self.model.all_variables.values():
             for term in variable.terms:
-                self._term(variable, term)
-        outputs = [output.name for output in self.model.outputs]
+                positions = iter(self.numbering.terms[variable.name, term.name])
+                for side, bound in enumerate(term.bounds):
+                    self._term(variable, bound, list(islice(positions, len(bound.all_numbers))), side)
+        for name, output in self.model.all_outputs.items():
+            for named in output.equations:
+                self._equation(Equation(name, named.expression), self.numbering.terms[name, named.name])
         for index, rule in enumerate(self.model.rules):
             for part in rule.conclusions:
                 if isinstance(part, Equation):
-                    positions = self.numbering.equations[index, part.variable, part.category]
-                    self._equation(part, outputs.index(part.variable), positions)
+                    self._equation(part, self.numbering.equations[index, part.variable, part.category])
             for position in self.numbering.weights.get(index, ()):
                 self._add(position, 1.0, is_premise=True)
+
+    def _hidden_results(self) -> dict[str, Floats]:
+        """No column gives a hidden output's scale, so its present results do."""
+        model, found = self.model, {}
+        self.spreads |= {output.name: 1.0 for output in model.hidden}
+        if read := tuple(output for output in model.hidden if output.name in model.feeding):
+            unread = tuple(output for output in model.hidden if output not in read)
+            results = Predictor(replace(model, outputs=model.outputs + read, hidden=unread)).rows(self.rows.inputs)[0]
+            for output, column in zip(read, results.T[len(model.outputs) :], strict=False):
+                found[output.name], known = column, column[np.isfinite(column)]
+                if len(known) and not output.categories:
+                    self.spreads[output.name] = float(deviations(np.log(known) if output.transform == "log" else known))
+        return found
 
     def _add(self, position: int, unit: float, is_premise: bool) -> Coordinate | None:
         if not self.numbering.free[position]:
@@ -89,9 +109,9 @@ class Coordinates:
         self.all.append(Coordinate([position], number.value, unit, is_premise, *(number.bounds or (-inf, inf))))
         return self.all[-1]
 
-    def _term(self, variable: Variable, term: Term) -> None:
-        family, is_premise = term.family, isinstance(variable, Input)
-        positions = self.numbering.terms[variable.name, term.name]
+    def _term(self, variable: Variable, term: Term, positions: list[int], side: int) -> None:
+        """`side` is 1 for a type-2 term's lower bound."""
+        family, is_premise = term.family, (variable.name, term.name) not in self.concluded
         if term.height and (height := self._add(positions[-1], 1.0, is_premise)):
             height.low, height.high = max(height.low, min(MARGIN, height.value)), min(height.high, 1.0)
         places = dict(zip(family.parameters, positions, strict=False))
@@ -101,7 +121,7 @@ class Coordinates:
             if (coordinate := self._add(places[name], self.spreads[variable.name] ** power, is_premise))
         }
         for name, coordinate in free.items():
-            coordinate.kind = variable.name, family.name, name
+            coordinate.kind = variable.name, (family.name, side), name
         values = dict(zip(family.parameters, term.values, strict=True))
         pairs = []
         for requirement in family.requirements:
@@ -135,8 +155,11 @@ class Coordinates:
             elif kept.value >= variable.range[1]:
                 kept.low = max(kept.low, variable.range[1])
 
-    def _equation(self, equation: Equation, output: int, positions: range) -> None:
-        spread = self.spreads[equation.variable]
+    def _equation(self, equation: Equation, positions: range) -> None:
+        name, owner = equation.variable, self.model.all_outputs[equation.variable]
+        spread = self.spreads[name]
+        # What later rules make of a result is not linear in its numbers.
+        output = None if owner.hidden or name in self.model.feeding else list(self.model.all_outputs).index(name)
         bases = dict(_linear_parts(equation.expression, iter(positions), self.numbering.free))
         linear = []
         for place, position in enumerate(positions):
@@ -146,7 +169,7 @@ class Coordinates:
                 coordinate.unit = self._unit_by_trial(equation.expression, place, coordinate.value, spread)
                 continue
             coordinate.output, coordinate.basis = output, bases[position]
-            coordinate.kind = output, equation.category, coordinate.basis
+            coordinate.kind = name, equation.category, coordinate.basis
             linear.append(coordinate)
         constant = next((c for c in linear if c.basis == _ONE and (c.low, c.high) == (-inf, inf)), None)
         if first := constant or next((c for c in linear if c.basis == _ONE), None):
@@ -180,7 +203,7 @@ class Coordinates:
         return min(spread / slope if slope else inf, abs(value) or (inf if slope else 1.0))
 
     def _evaluate(self, expression: Expression) -> Floats:
-        return evaluate_columns(expression, self.rows.columns, len(self.rows))
+        return evaluate_columns(expression, self.columns, len(self.rows))
 
 
 def _as_order(

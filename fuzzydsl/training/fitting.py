@@ -62,7 +62,9 @@ class Recipe:
 def _implied_step(spec: Model, refit: bool) -> Step:
     if not spec.rules:
         verb, method = "auto", "auto"
-    elif not all(map(spec.has_equations, spec.outputs)):
+    elif spec.stepped:
+        verb, method = "optimise", "de"
+    elif spec.feeding or not all(map(spec.has_equations, spec.outputs)):
         verb, method = "optimise", "adam"
     else:
         verb, method = "optimise", "least_squares" if refit and spec.train else "hybrid"

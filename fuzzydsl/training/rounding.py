@@ -33,7 +33,8 @@ def rounded(model: Model, rows: Rows) -> Model:
                 for position in c.positions:
                     values[position] = value
         short = with_values(model, values)
-        if not any(term.family.unmet(term.values) for variable in short.variables.values() for term in variable.terms):
+        terms = (bound for variable in short.all_variables.values() for term in variable.terms for bound in term.bounds)
+        if not any(term.family.unmet(term.values) for term in terms):
             moved = Predictor(short).compiled(probes)[0]
             if np.allclose(moved / allowed, exact / allowed, rtol=0, atol=1, equal_nan=True):
                 return short

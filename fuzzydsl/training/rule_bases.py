@@ -10,13 +10,14 @@ import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.data.features import Feature
+from fuzzydsl.ir.defuzzifiers import EQUATION_METHODS
 from fuzzydsl.ir.expressions import Call, Expression, Number, evaluate
 from fuzzydsl.ir.formulas import Family
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.numbers import has_fixed
 from fuzzydsl.ir.rules import Block, Conclusion, Equation, Is, Rule, Table, all_of, default_norms
 from fuzzydsl.ir.spelling import spell
-from fuzzydsl.ir.variables import EQUATION_METHODS, Output, Term
+from fuzzydsl.ir.variables import Output, Term
 from fuzzydsl.syntax.tree import Comments
 from fuzzydsl.training.stage import Refusal
 
@@ -120,6 +121,8 @@ def with_rules(model: Model, partition: Partition, notes: list[str]) -> Model:
     terms = {name: partition.terms.get(name, ()) for name in model.variables}
     replaced = [v for v in model.variables.values() if v.terms and terms[v.name] is not v.terms]
     frozen = [f"the term `{v.name} is {term.name}`" for v in replaced for term in v.terms if has_fixed([term])]
+    gone = [(o, term) for o in model.all_outputs.values() for term in (o.declared_terms if o.hidden else o.equations)]
+    frozen += [f"the term `{output.name} is {term.name}`" for output, term in gone if has_fixed([term])]
     frozen += [f"rule {number}" for number, rule in enumerate(model.rules, 1) if has_fixed([], [rule])]
     if frozen:
         raise Refusal(f"this would discard what is `fixed` in {frozen[0]}", "remove `fixed`, or only tune: `--refit`")
@@ -132,6 +135,7 @@ def with_rules(model: Model, partition: Partition, notes: list[str]) -> Model:
         model,
         inputs=tuple(variable.with_terms(terms[variable.name]) for variable in model.inputs),
         outputs=tuple(_suited(output, terms[output.name]) for output in model.outputs),
+        hidden=(),
         blocks=(Block(items=rules, comments=_comments(model), **default_norms(rules, model.origin.scope)),),
     )
 
@@ -139,13 +143,15 @@ def with_rules(model: Model, partition: Partition, notes: list[str]) -> Model:
 def _suited(output: Output, terms: Sequence[Term]) -> Output:
     """Without the options that belong to the other kind of rule."""
     suits = output.defuzzify and (output.defuzzify.method in EQUATION_METHODS) != bool(terms)
+    suits = suits and (output.method != "tsukamoto" or terms is output.terms)
     options = {"defuzzify": output.defuzzify if suits else None, "aggregate": output.aggregate if terms else None}
-    return replace(output.with_terms(terms), **options)  # type: ignore[arg-type]
+    return replace(output.with_terms(terms), equations=(), **options)  # type: ignore[arg-type]
 
 
 def _comments(model: Model) -> Comments:
     """Those of the rules that are replaced, which are the user's to delete."""
-    found: list[Comments] = []
+    found = [output.comments for output in model.hidden]
+    found += [t.comments for o in model.all_outputs.values() for t in (o.declared_terms if o.hidden else o.equations)]
     for block in model.blocks:
         found.append(block.comments._replace(below=(), after=()))
         for item in block.items:

@@ -56,6 +56,23 @@ SPECS = {
           if b is low then y = min(0.8 * a, b, 0.6) + max(a, 1.1 * b) + where(a > b, 0.2 * a, -0.9 * b^3)
           if b is high then z = 0.1 - 0.4 * b
         }}""",
+    "hierarchy": f"""{INPUTS} output y {{ up = 2 * t - b }}
+        output t in [0, 9] (hidden = true) {{ big = s_shape(-1, 5) }}
+        rules {{ if a is low then t = 1 + b; if a is high then t = 3; if t is big then y is up
+        if b is low then y is up }}
+        rules (chaining = degree) {{ if not (y is up and b is high) then y = t^2 }}""",
+    "type-2": """input a, b in [0, 1] { p = interval(gaussian(0.1, 0.5), 0.7 * gaussian(0.2, 0.3))
+        q = gaussian(0.8, 0.3) }
+        output y; output z in [0, 5] (defuzzify = centroid(samples = 11)) {
+          u = interval(gaussian(1, 1.2), 0.6 * gaussian(1.1, 0.7)); v = bell(4, 1, 1.5) }
+        rules (and = product) {
+          if a is p and b is not p then y = 2 * a, z is u; if a is q then y = 1 + b, z is v
+          if b is p then y = 0.5 }""",
+    "tsukamoto and singletons": f"""{INPUTS} output y (defuzzify = tsukamoto) {{ p = s_shape(0, 4)
+        q = sigmoid(5, -2) }}
+        output z {{ p = singleton(1); q = singleton(3) }}
+        rules {{ if a is low then y is p, z is p; if b is high then y is q, z is q; if b is low then z is q }}""",
+    "exact bisector": mamdani(CURVED, "product", "defuzzify = bisector"),
     "sampled min max": mamdani(STRAIGHT, "min", "defuzzify = centroid(samples = 41)"),
     "sampled product sum": mamdani(
         CURVED, "product", "defuzzify = centroid(samples = 30, grid = left), aggregate = sum"

@@ -3,14 +3,14 @@
 from itertools import count
 from math import inf, nan
 
-from fuzzydsl.compiler.graph import Array, Node, apply, maximum, minimum, real, where
+from fuzzydsl.compiler.graph import Array, Node, apply, fold, maximum, minimum, real, where
 from fuzzydsl.compiler.lowering.classes import Scores, Votes, likeliest
 from fuzzydsl.compiler.lowering.hoist import hoisted
-from fuzzydsl.compiler.lowering.inputs import read_inputs, refusals
+from fuzzydsl.compiler.lowering.inputs import pass_on, read_inputs, refusals
 from fuzzydsl.compiler.lowering.mamdani import Mamdani
 from fuzzydsl.compiler.lowering.premises import Premises
 from fuzzydsl.compiler.lowering.sugeno import Sugeno
-from fuzzydsl.compiler.program import MISSING, OUTPUTS, UNFIRED, Builder, Program, Write
+from fuzzydsl.compiler.program import INPUTS, MISSING, OUTPUTS, UNFIRED, Builder, Program, Write
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.numbers import Numbering
 from fuzzydsl.ir.variables import Output
@@ -19,41 +19,58 @@ from fuzzydsl.ir.variables import Output
 def lower(model: Model, training: bool = False, standalone: bool = False) -> Program:
     """The model's program. It gives the outputs, and after them the classifiers' probabilities.
 
+    It takes the inputs, and after them the latest result, or nan, of each output with `default = previous`.
     For `training` it gives the model's channels as the rules make them, before `transform` and `clamp`, and it stays
     right when the numbers change: it takes no short cut that depends on where the output terms lie now.
     A `standalone` program has no library before it to refuse a row, so it gives nan for one, and shows its strengths.
     """
-    numbering = Numbering(model)
-    build = Builder(numbering.values, sizes={"INPUTS": len(model.inputs)})
-    held, values = read_inputs(model.inputs, build)
-    blank = (MISSING > 0) | refusals(model.inputs, build) if standalone else MISSING > 0
+    numbering, holding = Numbering(model), [] if training else model.holding
+    build = Builder(numbering.values, sizes={"INPUTS": len(model.inputs) + len(holding)})
+    held, values = read_inputs(model.inputs, build, len(model.feeding))
+    refused = (MISSING > 0) | refusals(model.inputs, build) if standalone else MISSING > 0
     premises = Premises(model, numbering)
-    defuzzifiers = [_defuzzifier(output, premises, values, training) for output in model.outputs]
-    degrees = premises.circuit.write(build, held)
-    build.set(UNFIRED, 0)
-    places, after_outputs = count(), count(len(model.outputs))
-    for output, defuzzifier in zip(model.outputs, defuzzifiers, strict=True):
+    defuzzifiers = [_defuzzifier(output, premises, values, training) for output in model.evaluation_order]
+    places, lacking = _places(model, training), dict[str, Node]()
+    unknown = {premises.readings[name] for name in model.feeding}
+    for output, defuzzifier in zip(model.evaluation_order, defuzzifiers, strict=True):
+        degrees = premises.circuit.write(build, held, unknown)
+        if defuzzifier is defuzzifiers[0]:
+            build.set(UNFIRED, 0)
         channels, fired = defuzzifier.write(build, degrees)
-        if training:
-            results = {next(places): channel for channel in channels}
-        elif output.categories:
-            results = {next(places): likeliest(channels, output.categories)} | {
-                next(after_outputs): p for p in channels
-            }
-        else:
-            results = {next(places): _finished(output, channels[0], build)}
-        default = _default(output, training, build)
-        writes = [Write(OUTPUTS[at], where(blank, nan, where(fired, v, default))) for at, v in results.items()]
+        blank = fold("or", [refused, *(lacking[name] for name in model.reads[output.name])])
+        value = likeliest(channels, output.categories) if output.categories else _finished(output, channels[0], build)
+        default = _default(output, build)
+        if output in holding:
+            previous = INPUTS[len(model.inputs) + holding.index(output)]
+            default = where(apply("==", previous, previous), previous, default)
+        results = channels if training else [value, *channels] if output.categories else [value]
+        otherwise = apply("log", default) if training and output.transform == "log" else default
+        writes = [
+            Write(OUTPUTS[place], where(blank, nan, where(fired, result, otherwise)))
+            for place, result in zip(places.get(output.name, ()), results, strict=False)
+        ]
         build.assign(*writes, Write(UNFIRED, where(fired | blank, UNFIRED, 1)))
-    build.sizes["OUTPUTS"] = next(places if training else after_outputs)
-    gates = [premises.by_rule[index] for index in range(len(model.rules) * standalone)]
-    return hoisted(
-        build.finish([apply("exp", degrees[gate.place]) if log else degrees[gate.place] for gate, log in gates])
-    )
+        if output.name in model.feeding:
+            unknown.remove(place := premises.readings[output.name])
+            result = where(blank, nan, where(fired, value, default))
+            lacking[output.name] = pass_on(output, result, held[place], values[place], build)
+    build.sizes["OUTPUTS"] = sum(map(len, places.values()))
+    strengths = [premises.written(index, degrees) for index in range(len(model.rules) * standalone)]
+    return hoisted(build.finish(strengths))
+
+
+def _places(model: Model, training: bool) -> dict[str, list[int]]:
+    """Where each output's results go."""
+    places = count()
+    found = {output.name: [] if training else [next(places)] for output in model.outputs}
+    for output, label in model.channels:
+        if training or label:
+            found[output.name].append(next(places))
+    return found
 
 
 def _defuzzifier(output: Output, premises: Premises, readings: Array, training: bool) -> Sugeno | Mamdani | Votes:
-    if premises.model.has_equations(output):
+    if premises.model.has_equations(output) or output.method == "tsukamoto":
         return (Scores if output.categories else Sugeno)(output, premises, readings)
     return Votes(output, premises) if output.categories else Mamdani(output, premises, training)
 
@@ -67,8 +84,7 @@ def _finished(output: Output, value: Node, build: Builder) -> Node:
     return value
 
 
-def _default(output: Output, training: bool, build: Builder) -> Node:
-    if output.default is None:
+def _default(output: Output, build: Builder) -> Node:
+    if output.fallback is None:
         return real(nan)
-    default = build.constants("DEFAULT", [output.default], "the result when no rule fires")[0]
-    return apply("log", default) if training and output.transform == "log" else default
+    return build.constants("DEFAULT", [output.fallback], "the result when no rule fires")[0]

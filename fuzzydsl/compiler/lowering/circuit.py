@@ -4,6 +4,7 @@ A gate is made once however many rules need it, so a grid shares its partial pro
 computed by one loop, in which a gate may read an earlier one.
 """
 
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import reduce
 
@@ -25,6 +26,7 @@ class Gate:
 class Circuit:
     def __init__(self) -> None:
         self.gates: dict[object, Gate] = {}
+        self.degrees: Array | None = None
 
     def gate(self, template: Template, operands: tuple[Gate, ...] = (), use: Use = Use()) -> Gate:  # noqa: B008
         key = (template.formula, operands, *use[:2])
@@ -37,9 +39,15 @@ class Circuit:
         template = combination(norm)
         return reduce(lambda a, b: self.gate(template, (a, b)), gates)
 
-    def write(self, build: Builder, readings: Array) -> Array:
-        degrees = build.array("degree", build.size("DEGREES", len(self.gates)))
-        waiting, placed = sorted(self.gates.values(), key=lambda gate: gate.level), 0
+    def write(self, build: Builder, readings: Array, unknown: Set[int] = frozenset()) -> Array:
+        """The gates that are not written yet, less those that need one of the `unknown` readings."""
+        degrees = self.degrees = self.degrees or build.array("degree", build.size("DEGREES", len(self.gates)))
+        waiting = sorted((gate for gate in self.gates.values() if gate.place < 0), key=lambda gate: gate.level)
+        placed, blocked = len(self.gates) - len(waiting), set[Gate]()
+        for gate in waiting if unknown else ():
+            if not (unknown.isdisjoint(gate.use.readings) and blocked.isdisjoint(gate.operands)):
+                blocked.add(gate)
+        waiting = [gate for gate in waiting if gate not in blocked]
         while waiting:
             template, first, batch, later = waiting[0].template, placed, [], []
             for gate in waiting:

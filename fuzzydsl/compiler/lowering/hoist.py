@@ -1,5 +1,6 @@
 """Move what does not depend on the row, such as 1 / sigma, out of the row's loops and into `prepare`."""
 
+from collections import Counter
 from dataclasses import replace
 
 from fuzzydsl.compiler.graph import Array, Node, Role, ordered, replaced
@@ -7,11 +8,13 @@ from fuzzydsl.compiler.program import Assign, Code, Loop, Program, Statement, Wr
 
 
 def hoisted(program: Program) -> Program:
-    prepare, row = list(program.code.prepare), list[Statement]()
+    prepare, row, uses = list(program.code.prepare), list[Statement](), Counter[Array]()
     for statement in program.code.row:
         if isinstance(statement, Loop) and (shared := _shared(statement)):
             table = next(node.value for node in ordered(shared) if node.op == "load" and not node.is_whole)
-            array = Array(f"{table.name.lower()}_derived", Role.PREPARED, len(shared) * statement.stop)
+            uses[table] += 1
+            name = f"{table.name.lower()}_derived" + f"_{uses[table]}" * (uses[table] > 1)
+            array = Array(name, Role.PREPARED, len(shared) * statement.stop)
             places = {node: array[len(shared) * statement.counter + at] for at, node in enumerate(shared)}
             writes = tuple(Write(place, node) for node, place in places.items())
             prepare.append(statement._replace(body=(Assign(writes),), title=""))
@@ -27,7 +30,7 @@ def _shared(loop: Loop) -> list[Node]:
     values = [write.value for write in writes_in(loop.body)]
     parts = [*values, *(arg for node in ordered(values) if node.varies for arg in node.args)]
     fixed = [part for part in parts if part.args and not (part.varies or part.is_whole or part.is_condition)]
-    return list(dict.fromkeys(part for part in fixed if part.op != "load"))
+    return list(dict.fromkeys(part for part in fixed if part.op not in ("load", "detach")))
 
 
 def _using(statement: Statement, places: dict[Node, Node]) -> Statement:

@@ -5,23 +5,24 @@ from math import inf
 
 from fuzzydsl.compiler.graph import Array, Node, apply, fold, maximum, minimum, real, where
 from fuzzydsl.compiler.program import INPUTS, MISSING, OUTSIDE, Builder, Write
-from fuzzydsl.ir.variables import Input
+from fuzzydsl.ir.variables import Input, Output
 
 
-def read_inputs(inputs: Sequence[Input], build: Builder) -> tuple[Array, Array]:
-    """The values that terms see, and those that equations see."""
+def read_inputs(inputs: Sequence[Input], build: Builder, results: int = 0) -> tuple[Array, Array]:
+    """The values that terms see, and those that equations see. Both have room for some `results` after the inputs."""
+    count = INPUTS.size if build.sizes["INPUTS"] == len(inputs) else build.size("READINGS", len(inputs))
     ends = [end for variable in inputs for end in variable.range or (-inf, inf)]
     ranges = build.constants("RANGES", ends, "each input's low and high end", 2)
     excess = build.variable("excess", 0)  # over the ranges; not finite if an input is not
-    with build.loop(INPUTS.size, "Keep the inputs within their ranges.") as k:
+    with build.loop(count, "Keep the inputs within their ranges.") as k:
         inside = minimum(maximum(INPUTS[k], ranges[2 * k]), ranges[2 * k + 1])
         writes = [Write(excess, abs(INPUTS[k] - inside), adds=True)]
 
         def limited(name: str, applies: list[bool]) -> Array:
-            if not any(applies):
+            if not (any(applies) or results):
                 return INPUTS
-            array, value = build.array(name, INPUTS.size), inside
-            if not all(applies):
+            array, value = build.array(name, count + results), inside if any(applies) else INPUTS[k]
+            if any(applies) and not all(applies):
                 flags = build.indices(f"IS_{name.upper()}", list(map(int, applies)), "for each input")
                 value = where(flags[k] > 0, inside, INPUTS[k])
             writes.append(Write(array[k], value))
@@ -37,6 +38,15 @@ def read_inputs(inputs: Sequence[Input], build: Builder) -> tuple[Array, Array]:
             build.add((excess, where(apply("==", INPUTS[places[k]], values[k]), inf, 0)))
     build.assign(Write(MISSING, where(excess < inf, 0, 1)), Write(OUTSIDE, where((excess > 0) & (excess < inf), 1, 0)))
     return held, clamped
+
+
+def pass_on(output: Output, result: Node, held: Node, value: Node, build: Builder) -> Node:
+    """Make a result a reading for later rules, as `outside = hold` would. Gives whether it has no value."""
+    result = build.variable("passed", result)
+    known = where(abs(result) < inf, result, 0)  # a nan would spoil derivatives even where it is masked
+    ends = build.constants("RESULT_RANGE", output.range or (-inf, inf), "low, high", 2)
+    build.assign(Write(held, minimum(maximum(known, ends[0]), ends[1])), Write(value, known))
+    return where(abs(result) < inf, 0, 1) > 0
 
 
 def refusals(inputs: Sequence[Input], build: Builder) -> Node:

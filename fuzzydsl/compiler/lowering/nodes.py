@@ -1,4 +1,4 @@
-"""Where a centroid's integrand is evaluated: another tool's samples, or Gauss-Legendre panels fitted to the terms."""
+"""Where the union of an output's sets is evaluated: another tool's samples, or Gauss-Legendre panels."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
@@ -34,17 +34,23 @@ def samples(span: Span, count: int, grid: str) -> list[tuple[float, float]]:
     ]
 
 
-def panel_edges(shapes: Sequence[Shape], span: Span, tolerance: float, least: int) -> list[float]:
+def panel_edges(
+    shapes: Sequence[Shape], span: Span, tolerance: float, least: int, tapered: bool = False
+) -> list[float]:
     """At least `least` panels, so narrow that the kink which clipping or a crossing leaves in one does no harm.
 
     A kink can fall anywhere, and the weaker a rule, the smaller the area against which its error counts. So panels
     narrow wherever a term changes by a large share of itself, in its tails as well as on its flanks.
+    `tapered` also narrows them towards each corner and end, for a result that can lie right at one.
     """
     landmarks = {shape: _landmarks(shape, span) for shape in shapes}
     knots = list(span)
     add_knots(knots, (point for points in landmarks.values() for point in points))
     add_knots(knots, (position for position, _ in samples(span, least, "left")))
     edges = set(knots)
+    steps = [side * (span[1] - span[0]) / least / 4**level for level in range(1, 5) for side in (-1, 1)]
+    corners = {corner for shape in shapes for corner in shape.corners(span)} if tapered else ()
+    edges.update(edge for corner in corners for step in steps if span[0] < (edge := corner + step) < span[1])
     for shape in shapes:
         edges.update(_edges(shape, knots, landmarks[shape], tolerance))
     return sorted(edges)

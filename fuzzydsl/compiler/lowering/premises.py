@@ -1,10 +1,12 @@
 """Each rule's firing strength, as a gate of the circuit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, reduce
+from itertools import product
+from math import nan
 from typing import NamedTuple
 
-from fuzzydsl.compiler.graph import replaced
+from fuzzydsl.compiler.graph import Array, Node, apply, real, replaced
 from fuzzydsl.compiler.lowering.circuit import Circuit, Gate
 from fuzzydsl.compiler.lowering.logarithms import is_exponential, logarithm
 from fuzzydsl.compiler.lowering.templates import (
@@ -12,7 +14,7 @@ from fuzzydsl.compiler.lowering.templates import (
     Use,
     applied,
     combination,
-    membership,
+    graded,
     number,
     operand,
     reading,
@@ -24,6 +26,7 @@ from fuzzydsl.ir.rules import Block, Conclusion, Is, Premise, Rule, all_of, test
 from fuzzydsl.ir.variables import Output
 
 _WEIGHT = Template(operand(0) * number(0), "WEIGHTS", "weight")
+_SAME, _NOTHING = Template(operand(0), "CHAINED"), Template(real(0), "UNCONCLUDED")
 
 
 class Firing(NamedTuple):
@@ -36,57 +39,110 @@ class Firing(NamedTuple):
 
 
 class Premises:
+    """With type-2 terms a strength is an interval, and `lower` asks for its lower end."""
+
     def __init__(self, model: Model, numbering: Numbering) -> None:
         self.model, self.numbering, self.circuit = model, numbering, Circuit()
-        self.inputs = {variable.name: place for place, variable in enumerate(model.inputs)}
-        self.terms = {
-            (variable.name, term.name): membership(term.family, term.height is not None)
-            for variable in model.inputs
-            for term in variable.all_terms
-        }
-        self.clustered = self._is_clustered()
-        self.by_rule: dict[int, tuple[Gate, bool]] = {}
-        self.tests: dict[tuple[Is, bool], Gate] = {}
+        readable = [*model.inputs, *(model.all_outputs[name] for name in model.feeding)]
+        self.readings = {variable.name: place for place, variable in enumerate(readable)}
+        self.terms = {(variable.name, term.name): term for variable in readable for term in variable.all_terms}
+        self.templates = {key: graded(term) for key, term in self.terms.items()}
+        self.has_intervals = model.has_intervals
+        self.rules = [(rule, block) for block in model.blocks for rule in block.rules]
+        self.by_rule: dict[tuple[int, bool], tuple[Gate, bool]] = {}  # by index and `lower`; with `log`
+        self.tests: dict[tuple[Is, bool, bool], Gate] = {}
+        self.chained: dict[tuple[int, str, str, bool], Gate] = {}  # by rule, output, term and `lower`
+        chains = any(block.chaining == "degree" for block in model.blocks)
+        self.clustered = not (chains or self.has_intervals) and self._is_clustered()
+        if chains:
+            self._chain()
 
     def firings(self, output: Output) -> Iterator[Firing]:
-        rules = ((rule, block) for block in self.model.blocks for rule in block.rules)
-        for index, (rule, block) in enumerate(rules):
+        for index, (rule, block) in enumerate(self.rules):
             yield from (Firing(index, rule, block, part) for part in rule.conclusions if part.variable == output.name)
 
     def decays(self, firings: list[Firing]) -> bool:
         """Whether any of these rules tests a term, such as a Gaussian, whose tails would underflow."""
-        fading = {key for key, template in self.terms.items() if is_exponential(template.formula)}
+        fading = {key for key, template in self.templates.items() if is_exponential(template.formula)}
         return bool(fading) and any((t.variable, t.term) in fading for f in firings for t in tests_in(f.rule.premise))
 
-    def strength(self, firing: Firing, log: bool = False) -> Gate:
+    def strength(self, firing: Firing, log: bool = False, lower: bool = False) -> Gate:
         """The rule's strength, or with `log` its logarithm."""
-        index, rule, block, _ = firing
-        gate = self._cluster(firing, log) if self.clustered else self._premise(rule.premise, block, log)
+        index, rule, _, _ = firing
+        gate = self._cluster(firing, log) if self.clustered else self._premise(rule.premise, firing, log, lower)
         if rule.weight:
             gate = self._gate(_WEIGHT, log, (gate,), Use((), self.numbering.weights[index], index))
-        self.by_rule[index] = gate, log
+        self.by_rule[index, lower] = gate, log
         return gate
+
+    def written(self, index: int, degrees: Array, lower: bool = False) -> Node:
+        """Where a rule's strength can be read after a row; nan if no result needs it."""
+        gate, log = self.by_rule.get((index, lower and self.has_intervals), (None, False))
+        if gate is None or gate.place < 0:
+            return real(nan)
+        return apply("exp", degrees[gate.place]) if log else degrees[gate.place]
+
+    def are_intervals(self, firings: list[Firing], log: bool = False) -> bool:
+        return self.has_intervals and any(self.strength(f, log) is not self.strength(f, log, True) for f in firings)
 
     def join(self, norm: Formula, gates: list[Gate], log: bool) -> Gate:
         template = combination(norm)
         return reduce(lambda a, b: self._gate(template, log, (a, b)), gates)
 
-    def _premise(self, premise: Premise, block: Block, log: bool) -> Gate:
+    def _premise(self, premise: Premise, firing: Firing, log: bool, lower: bool) -> Gate:
         if isinstance(premise, Is):
-            return self.tests.get((premise, log)) or self.tests.setdefault((premise, log), self._test(premise, log))
-        parts = [self._premise(part, block, log) for part in premise.parts]
-        if premise.word == "not":
-            return self._gate(combination(self.model.origin.scope.hedges["not"]), log, (parts[0],))
-        return self.join(block.and_ if premise.word == "and" else block.or_, parts, log)
+            if self.chained and (firing.index_, premise.variable, premise.term, False) in self.chained:
+                return self._test(premise, firing, log, lower)
+            key = premise, log, lower
+            return self.tests.get(key) or self.tests.setdefault(key, self._test(premise, firing, log, lower))
+        if premise.word in ("not", "hedge"):
+            hedge = premise.hedge or self.model.origin.scope.hedges["not"]
+            part = self._premise(premise.parts[0], firing, log, self.end([hedge], lower))
+            return self._gate(combination(hedge), log, (part,))
+        parts = [self._premise(part, firing, log, lower) for part in premise.parts]
+        return self.join(firing.block.and_ if premise.word == "and" else firing.block.or_, parts, log)
 
-    def _test(self, test: Is, log: bool) -> Gate:
-        key = test.variable, test.term
-        gate = self._gate(
-            self.terms[key], log, (), Use((self.inputs[test.variable],), self.numbering.terms[key], Is(*key))
-        )
+    def end(self, hedges: Sequence[Formula], lower: bool) -> bool:
+        """The end of an interval that these hedges take to the given one. Each that falls swaps the two."""
+        return self.has_intervals and lower != (sum(hedge.trend < 0 for hedge in hedges) % 2 == 1)
+
+    def _test(self, test: Is, firing: Firing, log: bool, lower: bool) -> Gate:
+        key, lower = (test.variable, test.term), self.end(test.hedges, lower)
+        if gate := self.chained.get((firing.index_, *key, lower)):
+            gate = self.circuit.gate(_logarithmic(_SAME, 0), (gate,)) if log else gate
+        else:
+            term, positions = self.terms[key], self.numbering.terms[key]
+            own = positions if lower else positions[: len(term.bounds[0].all_numbers)]
+            gate = self._gate(graded(term, lower), log, (), Use((self.readings[test.variable],), own, Is(*key)))
         for hedge in reversed(test.hedges):
             gate = self._gate(combination(hedge), log, (gate,))
         return gate
+
+    def _chain(self) -> None:
+        """`chaining = degree`: what the rules above each one have given to the outputs' terms that it tests."""
+        outputs, ends = self.model.all_outputs, (False, True)[: 1 + self.has_intervals]
+        tested = [
+            [
+                (t.variable, t.term)
+                for t in tests_in(rule.premise)
+                if t.variable in outputs and block.chaining == "degree"
+            ]
+            for rule, block in self.rules
+        ]
+        wanted, so_far = {Is(*key) for keys in tested for key in keys}, dict[tuple[str, str, bool], Gate]()
+        norms = {name: self.model.aggregation(output) for name, output in outputs.items()}
+        for index, (rule, block) in enumerate(self.rules):
+            for (name, term), lower in product(tested[index], ends):
+                self.chained[index, name, term, lower] = so_far.get((name, term, lower)) or self.circuit.gate(_NOTHING)
+            for part, lower in product(rule.conclusions, ends):
+                if isinstance(part, Is) and part in wanted:
+                    key, gate = (
+                        (part.variable, part.term, lower),
+                        self.strength(Firing(index, rule, block, part), lower=lower),
+                    )
+                    so_far[key] = (
+                        self.circuit.join(norms[part.variable], [so_far[key], gate]) if key in so_far else gate
+                    )
 
     def _gate(self, template: Template, log: bool, operands: tuple[Gate, ...], use: Use = Use()) -> Gate:  # noqa: B008
         return self.circuit.gate(_logarithmic(template, len(operands)) if log else template, operands, use)
@@ -99,7 +155,7 @@ class Premises:
         shapes, used = set(), set[tuple[str, str]]()
         for rule in self.model.rules:
             keys = [(test.variable, test.term) for test in tests_in(rule.premise)]
-            shapes.add(tuple((key[0], self.terms[key]) for key in keys))
+            shapes.add(tuple((key[0], self.templates.get(key)) for key in keys))
             if len(shapes) > 1 or used.intersection(keys) or rule.premise != all_of([Is(*key) for key in keys]):
                 return False
             used.update(keys)
@@ -108,9 +164,9 @@ class Premises:
     def _cluster(self, firing: Firing, log: bool) -> Gate:
         keys = [(test.variable, test.term) for test in tests_in(firing.rule.premise)]
         positions = [self.numbering.terms[key] for key in keys]
-        parts = tuple((self.terms[key], len(numbers)) for key, numbers in zip(keys, positions, strict=True))
+        parts = tuple((self.templates[key], len(numbers)) for key, numbers in zip(keys, positions, strict=True))
         use = Use(
-            tuple(self.inputs[name] for name, _ in keys), tuple(p for run in positions for p in run), firing.index_
+            tuple(self.readings[name] for name, _ in keys), tuple(p for run in positions for p in run), firing.index_
         )
         return self.circuit.gate(_conjunction(parts, firing.block.and_, log), (), use)
 

@@ -1,60 +1,124 @@
-"""Takagi-Sugeno outputs: the rules' equations, weighted by their strengths."""
+"""Outputs that weigh a value from each rule by its strength: Takagi-Sugeno's equations, and Tsukamoto's inverses."""
 
+from collections.abc import Iterator
+from functools import cache
 from itertools import count
 
-from fuzzydsl.compiler.graph import Array, Node, ordered, real, where
-from fuzzydsl.compiler.lowering.premises import Premises
+from fuzzydsl.compiler.graph import Array, Node, minimum, ordered, real, replaced, where
+from fuzzydsl.compiler.lowering.circuit import Gate
+from fuzzydsl.compiler.lowering.premises import Firing, Premises
 from fuzzydsl.compiler.lowering.strengths import write_strengths
-from fuzzydsl.compiler.lowering.templates import Template, Use, fill, number, reading
+from fuzzydsl.compiler.lowering.templates import Template, Use, fill, number, operand, operation, reading
+from fuzzydsl.compiler.lowering.type_reduction import Weighted, in_order, reduced
 from fuzzydsl.compiler.program import Builder
-from fuzzydsl.compiler.translate import translate
+from fuzzydsl.compiler.translate import translate, with_names
 from fuzzydsl.ir.expressions import Call, Expression, Name, Number, walk
-from fuzzydsl.ir.rules import Equation
-from fuzzydsl.ir.variables import Output
+from fuzzydsl.ir.formulas import Family
+from fuzzydsl.ir.rules import Equation, Is
+from fuzzydsl.ir.variables import Output, Term
 
 _UNBOUNDED = {"/", "^", "exp", "log", "sqrt", "tan"}
-Groups = dict[Template, list[tuple[int, Use]]]  # each equation with the place of its rule's strength
+Groups = dict[Template, list[tuple[int, Use]]]  # each value's formula, with the place of its strength
 
 
 class Sugeno:
     """A classifier has such an average for each category: its score, which is 0 in a rule that does not give it."""
 
     def __init__(self, output: Output, premises: Premises, readings: Array) -> None:
-        self.readings = readings
-        self.averages = not (output.defuzzify and output.defuzzify.method == "weighted_sum")
+        self.output, self.premises, self.readings = output, premises, readings
+        self.averages, inverts = not (output.defuzzify and output.defuzzify.sums), output.method == "tsukamoto"
         firings = list(premises.firings(output))
-        self.log = self.averages and premises.decays(firings)
-        rules = {firing.index_: firing for firing in firings}
-        self.gates = [premises.strength(firing, self.log) for firing in rules.values()]
-        places = {index: place for place, index in enumerate(rules)}
-        self.channels: dict[str | None, Groups] = {label: {} for o, label in premises.model.channels if o is output}
-        templates: dict[object, Template] = {}
-        for index, _, _, equation in firings:
-            assert isinstance(equation, Equation)
-            shape, names = _shape(equation.expression)
-            template = templates.get(shape) or templates.setdefault(shape, _template(equation.expression, names))
-            numbers = premises.numbering.equations[index, output.name, equation.category]
-            use = Use([premises.inputs[name] for name in names], numbers, index)
-            self.channels[equation.category].setdefault(template, []).append((places[index], use))
+        self.log = self.averages and not inverts and premises.decays(firings)
+        # Under `sum`, an equation that rules share may as well stand in each of them.
+        norm = output.aggregate
+        joins = norm is not None and (inverts or operation(norm) != "+")
+        parties: dict[object, list[Firing]] = {}
+        for firing in firings:
+            shared = joins and isinstance(firing.conclusion, Is)
+            parties.setdefault(firing.conclusion if shared else firing.index_, []).append(firing)
+        self.channels: dict[str | None, Groups] = {label: {} for label in output.labels}
+        self.templates: dict[object, Template] = {}
+        self.named = {term.name: term for term in output.declared_terms}
+        for place, (key, party) in enumerate(parties.items()):
+            for firing in party if isinstance(key, int) else party[:1]:
+                template, use = self._value(firing)
+                category = firing.conclusion.category if isinstance(firing.conclusion, Equation) else None
+                self.channels[category].setdefault(template, []).append((place, use))
+
+        def strength(key: object, party: list[Firing], lower: bool) -> Gate:
+            if norm and isinstance(key, Is):
+                return premises.join(norm, [premises.strength(firing, self.log, lower) for firing in party], self.log)
+            return premises.strength(party[0], self.log, lower)
+
+        self.gates = [strength(*party, False) for party in parties.items()]
+        self.lower_gates = [strength(*party, True) for party in parties.items() if premises.has_intervals]
+        self.reduces = premises.are_intervals(firings, self.log)
+
+    def _value(self, firing: Firing) -> tuple[Template, Use]:
+        index, _, _, part = firing
+        numbering = self.premises.numbering
+        if isinstance(part, Equation):
+            expression, numbers = part.expression, numbering.equations[index, part.variable, part.category]
+        else:
+            term, numbers = self.named[part.term], numbering.terms[part.variable, part.term]
+            if isinstance(term, Term):
+                return _inverse(term.family, term.height is not None), Use((), numbers, part)
+            expression = term.expression
+        shape, names = _shape(expression)
+        template = self.templates.get(shape) or self.templates.setdefault(shape, _template(expression, names))
+        return template, Use([self.premises.readings[name] for name in names], numbers, index)
 
     def write(self, build: Builder, degrees: Array) -> tuple[list[Node], Node]:
         """The value of each of the output's channels, and whether any rule fired."""
+        if self.reduces:
+            strengths, _ = write_strengths([*self.gates, *self.lower_gates], self.log, build, degrees)
+            means = [self._reduced(groups, strengths, build) for groups in self.channels.values()]
+            return [mean for mean, _ in means], means[0][1]
         strengths, total = write_strengths(self.gates, self.log, build, degrees)
         sums = [self._weighted(groups, strengths, build) if groups else real(0) for groups in self.channels.values()]
         return [value / total if self.averages else value for value in sums], total > 0
 
     def _weighted(self, groups: Groups, strengths: Array, build: Builder) -> Node:
         weighted = build.variable("weighted", 0)
+        for place, value, guarded in self._each(groups, strengths, build):
+            share = strengths[place] * value
+            build.add((weighted, where(strengths[place] > 0, share, 0) if guarded else share))
+        return weighted
+
+    def _reduced(self, groups: Groups, strengths: Array, build: Builder) -> tuple[Node, Node]:
+        size = build.size("RULES", len(self.gates))
+        values = build.array("rule_values", size)
+        if sum(map(len, groups.values())) < len(self.gates):
+            with build.loop(size) as k:
+                build.set(values[k], 0)
+        for place, value, guarded in self._each(groups, strengths, build):
+            build.set(values[place], where(strengths[place] > 0, value, 0) if guarded else value)
+
+        def items(k: Node) -> Weighted:
+            return Weighted(values[k], strengths[size + k], strengths[k])
+
+        return reduced(build, size, items, in_order(build, len(self.gates), size, items))
+
+    def _each(self, groups: Groups, strengths: Array, build: Builder) -> Iterator[tuple[Node, Node, bool]]:
+        """Within a loop over each group: a strength's place, the value, and whether that may be nan at strength 0."""
         for template, group in groups.items():
             places = [place for place, _ in group]
             with build.loop(build.size("EQUATIONS_COUNT", len(group)), "Weigh each rule's equation.") as k:
-                in_order = len(places) == len(self.gates)
-                strength = strengths[k if in_order else build.indices("EQUATION_RULES", places, "each one's rule")[k]]
-                share = strength * fill(template, [use for _, use in group], k, self.readings, build)
-                # An equation such as log(x) may have no value where its rule does not fire.
+                whole_run = len(places) == len(self.gates)
+                place = k if whole_run else build.indices("EQUATION_RULES", places, "each one's rule")[k]
+                value = fill(template, [use for _, use in group], k, self.readings, build)
                 guarded = any(node.op in _UNBOUNDED for node in ordered([template.formula]))
-                build.add((weighted, where(strength > 0, share, 0) if guarded else share))
-        return weighted
+                yield place, replaced(value, {operand(0): strengths[place]}), guarded
+
+
+@cache
+def _inverse(family: Family, scaled: bool) -> Template:
+    """Where a term has the degree `operand(0)`. With `scaled`, a last number is its height."""
+    assert family.inverse
+    names = {name: number(index) for index, name in enumerate(family.parameters)}
+    degree = minimum(operand(0) / number(len(names)) if scaled else operand(0), 1)
+    columns = ", ".join([*family.parameters, *["height"] * scaled])
+    return Template(with_names(family.inverse, names | {"m": degree}), f"{family.name.upper()}_INVERSES", columns)
 
 
 def _shape(expression: Expression) -> tuple[object, list[str]]:

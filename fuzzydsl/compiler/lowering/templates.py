@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from fuzzydsl.compiler.graph import Array, Node, Role, ordered, rebuilt, replaced, variable, whole
+from fuzzydsl.compiler.graph import Array, Node, Role, minimum, ordered, rebuilt, replaced, variable, whole
 from fuzzydsl.compiler.program import Builder, Table
 from fuzzydsl.compiler.translate import with_names
 from fuzzydsl.ir.formulas import Family, Formula
+from fuzzydsl.ir.variables import Term
 
 _NUMBERS = Array("number", Role.PARAMETER, whole(0))
 
@@ -48,6 +49,16 @@ def membership(family: Family, scaled: bool) -> Template:
     degree = _with_reciprocals(with_names(family.membership, names | {"x": reading(0)}))
     columns = ", ".join([*family.parameters, *["height"] * scaled])
     return Template(number(len(names)) * degree if scaled else degree, f"{family.name.upper()}_TERMS", columns)
+
+
+def graded(term: Term, lower: bool = False) -> Template:
+    """A term's degree, from all of its numbers. A type-2 term's lower bound is cut off at its upper one."""
+    upper = membership(term.family, term.height is not None)
+    if not (lower and term.lower):
+        return upper
+    own, first = graded(term.lower), len(term.all_numbers) - len(term.lower.all_numbers)
+    formula = replaced(own.formula, {number(at): number(first + at) for at in range(len(term.lower.all_numbers))})
+    return Template(minimum(formula, upper.formula), f"LOWER_{own.name}", f"{upper.columns}; lower {own.columns}")
 
 
 def applied(formula: Formula, *degrees: Node) -> Node:

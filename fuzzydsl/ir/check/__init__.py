@@ -64,11 +64,13 @@ def check(report: Reporter, path: Path | None = None, parsed: Parsed | None = No
             report.error(Span(0, 1), f"a spec needs at least one `{kind}`", f"declare one: {kind} name in [0, 10]")
     stated = data and _data(data, scope, folder)
     _warn_of_leaks(variables.values(), stated, places, report)
+    outputs = [variable for variable in variables.values() if isinstance(variable, Output)]
     comments = title.comments if title else Comments()
     return Model(
         name=title.head.children[0].text if title else path.stem.removesuffix(".trained") if path else "model",
         inputs=tuple(variable for variable in variables.values() if isinstance(variable, Input)),
-        outputs=tuple(variable for variable in variables.values() if isinstance(variable, Output)),
+        outputs=tuple(output for output in outputs if not output.hidden),
+        hidden=tuple(output for output in outputs if output.hidden),
         blocks=blocks,
         formulas=tuple(map(verbatim, of_kind("family", "hedge", "norm"))),
         data=stated,

@@ -102,7 +102,13 @@ class _Declarations:
             self.report.warning(
                 memberships[0], "this membership does not depend on `x`", "`x` is the value being graded"
             )
-        return Family(name, parameters, membership, tuple(requirements), start)
+        inverses = [clause for clause in clauses if clause.kind == "inverse"]
+        if len(inverses) > 1:
+            self.report.fail(inverses[1], "a family has one `inverse`", "remove one")
+        if inverses and "m" in parameters:
+            self.report.fail(inverses[0], "`m` is the degree in an `inverse`", "rename the parameter `m`")
+        inverse = self.reader(("m", *parameters)).read(inverses[0].children[0]) if inverses else None
+        return Family(name, parameters, membership, tuple(requirements), start, inverse)
 
     def start(self, parameters: tuple[str, ...], bindings: Sequence[Node]) -> tuple[Expression, ...]:
         values = {}

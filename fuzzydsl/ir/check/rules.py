@@ -1,50 +1,53 @@
-"""Blocks of rules and tables, and whether each output's options suit the rules that conclude it."""
+"""Blocks of rules and tables."""
 
 from collections.abc import Sequence
 from itertools import pairwise, product
-from math import isclose, isfinite
 
 from fuzzydsl.errors import counted
 from fuzzydsl.ir.check.formulas import PROBES
+from fuzzydsl.ir.check.outputs import check_outputs
+from fuzzydsl.ir.check.variables import equation_reader
 from fuzzydsl.ir.expressions import numbers_in
 from fuzzydsl.ir.formulas import Formula
 from fuzzydsl.ir.model import MAX_RULES
 from fuzzydsl.ir.options import read_options
-from fuzzydsl.ir.reader import ExpressionReader, check_bounds, read_category, read_number
+from fuzzydsl.ir.reader import check_bounds, read_category, read_number
 from fuzzydsl.ir.rules import Block, Conclusion, Connective, Equation, Is, Premise, Rule, Table, default_norms
 from fuzzydsl.ir.scope import Scope
-from fuzzydsl.ir.variables import EQUATION_METHODS, Input, Output, Variable
+from fuzzydsl.ir.variables import Input, Output, Variable
 from fuzzydsl.syntax.diagnostics import Abandoned, Located, Span
 from fuzzydsl.syntax.tree import Node, Statement, unfixed
 
 
 class RuleChecker:
     def __init__(self, variables: dict[str, Variable], places: dict[str, Span], scope: Scope) -> None:
-        self.scope, self.report, self.places = scope, scope.report, places
+        self.variables, self.scope, self.report, self.places = variables, scope, scope.report, places
         self.inputs = {name: variable for name, variable in variables.items() if isinstance(variable, Input)}
         self.outputs = {name: variable for name, variable in variables.items() if isinstance(variable, Output)}
         self.terms = {
-            name: dict.fromkeys(term.name for term in variable.all_terms) for name, variable in variables.items()
+            name: dict.fromkeys(term.name for term in (*variable.all_terms, *variable.declared_terms))
+            for name, variable in variables.items()
         }
-        self.reader = ExpressionReader(self.report, self.inputs, "inputs", trainable=True, categories=scope.categories)
-        self.kinds: dict[str, type[Conclusion]] = {}  # of each output's conclusions
+        self.equations = {Is(name, term.name) for name, output in self.outputs.items() for term in output.equations}
+        self.reader = equation_reader(variables, scope)
+        self.chaining = "value"  # of the block in hand
+        self.kinds: dict[str, bool] = {}  # whether each output's conclusions are equations
         self.count = 0
 
     def blocks(self, statements: Sequence[Statement]) -> tuple[Block, ...]:
         errors = self.report.errors
         blocks = tuple(map(self.block, statements))
         sound = errors == self.report.errors and not self.report.doubtful
-        for name, output in self.outputs.items():
-            with self.report.recovering():
-                if name in self.kinds:
-                    self.check_output(output, self.places[name])
-                elif self.count and sound:
-                    self.report.fail(self.places[name], f"no rule concludes `{name}`", "add one, or remove the output")
+        for name in self.outputs:
+            if name not in self.kinds and self.count and sound:
+                self.report.error(self.places[name], f"no rule concludes `{name}`", "add one, or remove the output")
+        check_outputs(self.variables, self.kinds, blocks, self.places, self.report)
         return blocks
 
     def block(self, statement: Statement) -> Block:
         head = statement.head
         options = read_options(Block, "`rules`", head.child("options"), self.scope)
+        self.chaining = options.get("chaining", "value")
         items: list[Rule | Table] = []
         for line in statement.body or ():
             with self.report.recovering():
@@ -55,7 +58,7 @@ class RuleChecker:
             message = f"`{implication.name}` cannot be an implication"
             self.report.error(head, message, "that takes a norm like `min` or `product`: 0 if either degree is 0")
         name = head.child("name")
-        options = default_norms(items, self.scope) | options
+        options = default_norms(items, self.scope, self.equations) | options
         return Block(name=name and name.text, items=tuple(items), comments=statement.comments, **options)
 
     def counted_in(self, at: Located) -> None:
@@ -83,7 +86,10 @@ class RuleChecker:
 
     def premise(self, node: Node) -> Premise:
         if node.kind == "is":
-            return self.test(node, self.input(node.children[0]))
+            return self.gradable(self.test(node, self.subject(node.children[0])), node.children[-1])
+        if node.kind == "hedged":
+            hedge = self.scope.hedge(node.children[0])
+            return Connective("hedge", (self.premise(node.children[1]),), hedge)
         if node.kind == "not":
             return Connective("not", (self.premise(node.children[-1]),))
         parts = []
@@ -98,14 +104,16 @@ class RuleChecker:
 
     def test(self, node: Node, variable: str) -> Is:
         _, *hedges, term = node.children
-        if hedges and variable in self.outputs and variable in self.scope.categories:
-            self.report.fail(hedges[0], "a class takes no hedge", "to weaken the rule, end it with `with 0.5`")
         return Is(variable, self.term(variable, term), tuple(map(self.scope.hedge, hedges)))
 
-    def input(self, node: Node) -> str:
-        if node.text in self.outputs:
-            self.report.fail(node, f"`{node.text}` is an output, and a premise tests inputs", "outputs go after `then`")
-        return self.scope.find(node, self.inputs, "input", "inputs").name
+    def subject(self, node: Node) -> str:
+        return node.text if node.text in self.outputs else self.scope.find(node, self.inputs, "input", "inputs").name
+
+    def gradable(self, test: Is, at: Node) -> Is:
+        if self.equations and self.chaining == "value" and Is(test.variable, test.term) in self.equations:
+            fix = "test a term with a family, or set `chaining = degree` on the block"
+            self.report.fail(at, f"`{test.term}` is an equation, which cannot grade a value", fix)
+        return test
 
     def output(self, node: Node) -> str:
         if node.text in self.inputs:
@@ -127,7 +135,11 @@ class RuleChecker:
         output = self.output(node.children[0])
         categories, category = self.scope.categories.get(output), None
         if node.kind == "is":
-            return self.of_one_kind(self.test(node, output), node)
+            named = self.test(node, output)
+            if named.hedges and (categories or Is(output, named.term) in self.equations):
+                message = f"{'a class' if categories else 'an equation'} takes no hedge"
+                self.report.fail(node.children[1], message, "to weaken the rule, end it with `with 0.5`")
+            return self.of_one_kind(named, node)
         if node.kind == "score" and categories:
             category = read_category(node.children[1], output, categories, self.report)
         elif output in self.report.doubtful:
@@ -140,7 +152,7 @@ class RuleChecker:
             self.report.fail(
                 node, f"`{output}` has no categories to score", f"declare them: output {output} in {{a, b}}"
             )
-        if (name := node.children[-1].text) in self.terms[output] and name not in self.inputs:
+        if (name := node.children[-1].text) in self.terms[output] and name not in self.variables:
             self.report.fail(node, f"`{name}` is a term, and `=` begins an equation", f"write `{output} is {name}`")
         expression = self.reader.read(node.children[-1])
         for number in numbers_in(expression):
@@ -148,7 +160,8 @@ class RuleChecker:
         return self.of_one_kind(Equation(output, expression, category), node)
 
     def of_one_kind(self, conclusion: Conclusion, at: Located) -> Conclusion:
-        if self.kinds.setdefault(conclusion.variable, type(conclusion)) is not type(conclusion):
+        is_equation = isinstance(conclusion, Equation) or conclusion in self.equations
+        if self.kinds.setdefault(conclusion.variable, is_equation) != is_equation:
             message = f"`{conclusion.variable}` is concluded by both terms and equations"
             self.report.fail(at, message, "use `is` in all its rules, or `=` in all")
         return conclusion
@@ -161,7 +174,7 @@ class RuleChecker:
             raise Abandoned
         if len(axes) < 2 or not statement.body:
             self.report.fail(statement.head, "a table needs `rows`, `columns` and its lines", _TABLE)
-        output, rows, columns = self.output(name), self.input(nodes["rows"]), self.input(nodes["columns"])
+        output, rows, columns = self.output(name), self.subject(nodes["rows"]), self.subject(nodes["columns"])
         header, *lines = [_cells(line.head) for line in statement.body]
         if header[0].text != "_":
             self.report.fail(header[0], "a table's first line begins with `_`", _TABLE)
@@ -186,7 +199,7 @@ class RuleChecker:
         for node in nodes:
             if node.text in labels:
                 self.report.fail(node, f"`{node.text}` stands twice on this side of the table", "remove one")
-            labels[self.term(variable, node)] = None
+            labels[self.gradable(Is(variable, self.term(variable, node)), node).term] = None
         return tuple(labels)
 
     def cell(self, output: str, node: Node) -> Conclusion:
@@ -194,27 +207,6 @@ class RuleChecker:
         if node.kind == "name" or output in self.scope.categories:
             return self.of_one_kind(Is(output, self.term(output, node)), node)
         return self.of_one_kind(Equation(output, read_number(node, self.report)), node)
-
-    def check_output(self, output: Output, at: Span) -> None:
-        equations, name = self.kinds[output.name] is Equation, output.name
-        if output.defuzzify and (output.defuzzify.method in EQUATION_METHODS) != equations:
-            message = f"`{output.defuzzify.method}` does not suit `{name}`, whose rules conclude "
-            self.report.fail(at, message + ("equations" if equations else "terms"), "remove the `defuzzify` option")
-        if equations and output.aggregate and output.aggregate.name != "sum":
-            self.report.fail(at, "equations are aggregated by `sum`", "remove the `aggregate` option")
-        if output.transform == "log" and output.default is not None and output.default <= 0:
-            self.report.fail(at, "with `transform = log`, the `default` must be above 0")
-        if equations or output.categories:
-            return
-        if not (output.range and all(map(isfinite, output.range))) and name not in self.report.doubtful:
-            self.report.fail(
-                at, f"`{name}` needs a finite range to take its centroid over", f"write `{name} in [low, high]`"
-            )
-        if output.transform != "none":
-            self.report.fail(at, "`transform` is for outputs whose rules conclude equations", "remove the option")
-        if output.aggregate and not _joins_sets(output.aggregate):
-            message = f"`{output.aggregate.name}` cannot aggregate"
-            self.report.fail(at, message, "that takes a norm like `max` or `sum`: one degree, if the other is 0")
 
 
 _TABLE = "for example: table push (rows = error, columns = change) { _ N P; N down -; P - up }"
@@ -238,7 +230,3 @@ def _shapes_terms(norm: Formula) -> bool:
     """The lowering skips what lies outside a term, and takes the strongest of the rules that conclude it."""
     rising = (norm(a, c) <= norm(b, c) + 1e-12 for (a, b), c in product(pairwise(PROBES), PROBES))
     return all(abs(norm(degree, 0.0)) + abs(norm(0.0, degree)) < 1e-12 for degree in PROBES) and all(rising)
-
-
-def _joins_sets(norm: Formula) -> bool:
-    return all(isclose(norm(degree, 0.0), degree) and isclose(norm(0.0, degree), degree) for degree in PROBES)

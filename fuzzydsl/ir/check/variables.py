@@ -2,30 +2,27 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from math import isfinite
 
-from fuzzydsl.errors import counted
 from fuzzydsl.ir.categories import MAX_CATEGORIES, Categories
-from fuzzydsl.ir.expressions import Call, Constant, Expression, Name, Number, names_in
-from fuzzydsl.ir.formulas import Family
+from fuzzydsl.ir.check.terms import is_equation, read_equation_term, read_term
+from fuzzydsl.ir.expressions import Call, Constant, Expression, Name
 from fuzzydsl.ir.model import MAX_INPUTS
 from fuzzydsl.ir.options import read_options
-from fuzzydsl.ir.reader import MAX_LAG, read_constant, read_interval, read_number
+from fuzzydsl.ir.reader import MAX_LAG, ExpressionReader, read_constant, read_interval
 from fuzzydsl.ir.scope import Scope
-from fuzzydsl.ir.spelling import spell, spell_float
+from fuzzydsl.ir.spelling import spell_float
 from fuzzydsl.ir.variables import Input, Output, Term, Variable
 from fuzzydsl.syntax.diagnostics import Reporter, Span
 from fuzzydsl.syntax.tree import Comments, Node, Statement, unfixed
-
-_MATLAB = {"trimf": "triangle", "trapmf": "trapezoid", "gaussmf": "gaussian", "gbellmf": "bell", "sigmf": "sigmoid"}
 
 
 def check_variables(statements: Iterable[Statement], scope: Scope) -> tuple[dict[str, Variable], dict[str, Span]]:
     """The variables by name, and where each is declared."""
     variables: dict[str, Variable] = {}
     places: dict[str, Span] = {}
+    equations: dict[str, list[Statement]] = {}  # which can be read only once all variables are known
     for statement in statements:
-        template = _template(statement, scope)
+        template, lines = _template(statement, scope)
         for node in statement.head.children[0].children:
             with scope.report.recovering():
                 for name, source in _names(node, template, scope.report):
@@ -39,9 +36,27 @@ def check_variables(statements: Iterable[Statement], scope: Scope) -> tuple[dict
                         replace(template, name=name, from_=source),
                         Span(node.start, node.end),
                     )
-                    template = _without_comments(template)
+                    equations[name] = lines
+                    template, lines = (
+                        _without_comments(template),
+                        [line._replace(comments=Comments()) for line in lines],
+                    )
     scope.categories.update({name: variable.categories for name, variable in variables.items() if variable.categories})
+    reader = equation_reader(variables, scope)
+    for name, lines in equations.items():
+        for line in lines:
+            with scope.report.recovering(unfixed(line.head).children[0].text):
+                if isinstance(output := variables[name], Output):
+                    variables[name] = replace(output, equations=(*output.equations, read_equation_term(line, reader)))
     return variables, places
+
+
+def equation_reader(variables: dict[str, Variable], scope: Scope) -> ExpressionReader:
+    """An equation may read inputs and outputs. An output called `pi` does not hide the constant."""
+    names = {
+        name: None for name, variable in variables.items() if isinstance(variable, Input) or name not in ("pi", "inf")
+    }
+    return ExpressionReader(scope.report, names, "variables", trainable=True, categories=scope.categories)
 
 
 def _without_comments(variable: Variable) -> Variable:
@@ -49,8 +64,8 @@ def _without_comments(variable: Variable) -> Variable:
     return replace(variable, comments=Comments(), terms=terms)
 
 
-def _template(statement: Statement, scope: Scope) -> Variable:
-    """What the variables of one statement share."""
+def _template(statement: Statement, scope: Scope) -> tuple[Variable, list[Statement]]:
+    """What the variables of one statement share, and the lines that hold their equations."""
     head, report = statement.head, scope.report
     kind = Input if head.kind == "input" else Output
     names = [node.text for node in head.children[0].children]
@@ -68,15 +83,19 @@ def _template(statement: Statement, scope: Scope) -> Variable:
             options["range"] = read_interval(domain.children[0], report)
             if options.get("transform") == "log" and options["range"][0] < 0:
                 report.fail(domain, "`transform = log` needs a range with no negative values")
-    terms: dict[str, Term] = {}
+    terms, equations = list[Term](), list[Statement]()
+    taken = set(options["categories"].labels if "categories" in options else ())
     for line in statement.body or ():
         name = unfixed(line.head).children[0]
         with report.recovering(name.text):
-            if name.text in terms or name.text in (options["categories"].labels if "categories" in options else ()):
+            if name.text in taken:
                 report.fail(name, f"the term `{name.text}` is declared twice", "rename one")
-            terms[name.text] = term = _term(line, scope, options.get("categories"))
-            _check_degrees(term, options.get("range"), line.head, report)
-    return kind("", terms=tuple(terms.values()), comments=statement.comments, **options)
+            taken.add(name.text)
+            if kind is Output and is_equation(line, scope):
+                equations.append(line)
+            else:
+                terms.append(read_term(line, scope, options.get("categories"), options.get("range")))
+    return kind("", terms=tuple(terms), comments=statement.comments, **options), equations
 
 
 def _categories(node: Node, report: Reporter) -> Categories:
@@ -103,65 +122,3 @@ def _names(node: Node, template: Variable, report: Reporter) -> Iterator[tuple[s
         report.fail(steps, f"lags are whole numbers up to {MAX_LAG:,}, in rising order", "for example: 1..4")
     for lag in range(int(ends[0]), int(ends[1]) + 1) if steps.kind == "range" else map(int, ends):
         yield f"{column.text}_lag{lag}", Call("lag", (Name(column.text), Constant(float(lag))))
-
-
-def _term(line: Statement, scope: Scope, categories: Categories | None) -> Term:
-    name, value = unfixed(line.head).children
-    report, height = scope.report, None
-    call = unfixed(value)
-    if call.kind == "multiply":
-        height, call = read_number(call.children[0], report), call.children[1]
-        if not 0 < height.value <= 1:
-            report.fail(value, "a term's height must be above 0 and at most 1", "lower it, or leave it out")
-    fixed = "fixed" in (line.head.kind, value.kind, call.kind)
-    if (call := unfixed(call)).kind != "call":
-        report.fail(
-            value,
-            "a term is a family with its numbers",
-            f"for example: {name.text} = triangle(0, 5, 10); equations go in the rules",
-        )
-    if (written := call.children[0].text) in _MATLAB and written not in scope.families:
-        report.fail(call.children[0], f"there is no family `{written}`", _usage(scope.families[_MATLAB[written]]))
-    if categories and written != "grades" and not categories.numeric:
-        report.fail(call.children[0], "a term of categories gives each a degree", _usage(categories.grades))
-    family = categories.grades if categories and written == "grades" else scope.family(call.children[0])
-    term = Term(name.text, family, _arguments(family, call, report), height, fixed, line.comments)
-    if unmet := family.unmet(term.values):
-        values = dict(zip(family.parameters, term.values, strict=True))
-        given = " and ".join(f"{name} is {spell_float(values[name])}" for name in names_in(unmet))
-        report.fail(call, f"`{family.name}` requires {spell(unmet)}, but {given}", _usage(family))
-    return term
-
-
-def _usage(family: Family) -> str:
-    return f"write {family.name}({', '.join(family.parameters)})"
-
-
-def _arguments(family: Family, call: Node, report: Reporter) -> tuple[Number, ...]:
-    given, parameters = call.children[1].children, family.parameters
-    nodes: dict[str, Node] = {}
-    for place, node in enumerate(given):
-        if node.kind == "keyword":
-            name = node.text
-            if name not in parameters:
-                report.unknown(node.children[0], name, f"`{family.name}` has no `{name}`", parameters, "parameters")
-        elif place >= len(parameters):
-            break
-        else:
-            name = parameters[place]
-        if name in nodes:
-            report.fail(node, f"`{name}` is given twice", _usage(family))
-        nodes[name] = node.children[1] if node.kind == "keyword" else node
-    if len(given) != len(parameters):
-        message = f"`{family.name}` takes {counted(len(parameters), 'number')}, not {len(given)}"
-        report.fail(call, message, _usage(family) + ", with a point for decimals" * (len(given) > len(parameters)))
-    return tuple(read_number(nodes[name], report) for name in parameters)
-
-
-def _check_degrees(term: Term, span: tuple[float, float] | None, at: Node, report: Reporter) -> None:
-    """A spot check at the range's ends, where a formula that is not bounded shows it soonest."""
-    for x in filter(isfinite, span or ()):
-        if not 0 <= (degree := term.degree(x)) <= 1:
-            message = f"`{term.name}` has the degree {degree:.3g} at {spell_float(x)}"
-            report.warning(at, message, "a membership formula should stay within 0 and 1")
-            return

@@ -175,10 +175,9 @@ def _model(spec: Model, centres: Floats, sigmas: Floats, coefficients: Floats, a
     rules = tuple(
         Rule(all_of([Is(name, str(n)) for name in names[:tested]]), tuple(conclusions)) for n in range(len(centres))
     )
-    outputs = tuple(replace(output, terms=(), defuzzify=None, aggregate=None) for output in spec.outputs)
-    return replace(
-        spec, inputs=tuple(inputs), outputs=outputs, blocks=(Block(items=rules, **default_norms(rules, prelude())),)
-    )
+    outputs = tuple(replace(output, terms=(), equations=(), defuzzify=None, aggregate=None) for output in spec.outputs)
+    block = Block(items=rules, **default_norms(rules, prelude()))
+    return replace(spec, inputs=tuple(inputs), outputs=outputs, hidden=(), blocks=(block,))
 
 
 def _unbiased(model: Model, rows: Rows, logged: tuple[str, ...]) -> Model:

@@ -23,6 +23,7 @@ Trials = Iterator[tuple[Floats, float]]
 @dataclass(frozen=True, kw_only=True)
 class Optimiser(Stage):
     refines: ClassVar[bool] = False  # whether each trial is better than the last, whatever its training loss
+    descends: ClassVar[bool] = True  # whether it follows a gradient
 
     tune: str = option("all", choice("all", "premises", "consequents"), "which numbers may change")
 
@@ -39,6 +40,9 @@ class Optimiser(Stage):
         """The best trial: on the check rows, where there are any, and then the start competes too."""
         if not model.rules:
             raise Refusal("there are no rules to tune", "write some, or put a `partition` stage before this one")
+        if self.descends and (output := model.stepped):
+            message = f"`{output.name}` is defuzzified by `{output.method}`, which has no gradient to follow"
+            raise Refusal(message, "use a population method: `optimise de`, `pso`, `ga` or `cmaes`")
         objective, rows, check = Objective(model, context, self.tune), context.rows, context.check
         if not objective.space.size:
             context.notes.append("no number is free to change")

@@ -14,6 +14,8 @@ from fuzzydsl.training.scores import deviations
 
 @dataclass(frozen=True, kw_only=True)
 class PopulationOptimiser(Evolution, Optimiser):
+    descends = False
+
     reach: float | None = option(
         None, real(0, above=True), "how far a number may move, in deviations: 1, or less with more numbers than rows"
     )

@@ -12,6 +12,8 @@ from fuzzydsl.training.stage import Refusal
 class LeastSquares(Optimiser):
     """Solves for the equations' coefficients in one step, and leaves the terms as they are."""
 
+    descends = False
+
     ridge: float | None = ridge_option()
 
     def trials(self, objective: Objective) -> Trials:
