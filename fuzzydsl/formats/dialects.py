@@ -1,0 +1,30 @@
+"""What each tool does where its files do not say."""
+
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    title: str
+    samples: int | None = None  # of an output's range, where the file states none; None is the true integral
+    grid: str = "ends"
+    merges: str = ""  # which rules an aggregation joins before a weighted average: those of one `term`, or `value`
+    equal_rank: bool = False  # AND and OR are read from left to right
+
+    @property
+    def is_fuzzylite(self) -> bool:
+        return self.name.startswith("fuzzylite")
+
+
+MATLAB = Dialect("matlab", "MATLAB", 101)
+OCTAVE = Dialect("octave", "Octave", 101, "trapezoid", merges="value")
+FUZZYLITE = Dialect("fuzzylite", "fuzzylite 6", 100, "midpoints")
+FUZZYLITE_8 = Dialect("fuzzylite8", "fuzzylite 8", 1000, "midpoints", merges="term")
+JFUZZYLOGIC = Dialect("jfuzzylogic", "jFuzzyLogic", 1000, "left", merges="value", equal_rank=True)
+IEC = Dialect("iec", "IEC 61131-7", merges="value")
+FFLL = Dialect("ffll", "FFLL", merges="value")
+NAMED = {dialect.name: dialect for dialect in (MATLAB, OCTAVE, FUZZYLITE, FUZZYLITE_8, JFUZZYLOGIC, IEC, FFLL)}
+
+# FCL that shows no dialect is taken at its word, and the commonest tool fills in what it leaves out.
+PLAIN_FCL = replace(JFUZZYLOGIC, equal_rank=False)

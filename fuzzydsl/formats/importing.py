@@ -1,0 +1,66 @@
+"""Another tool's file as a checked model. Every diagnostic points into that file."""
+
+import re
+from bisect import bisect
+from dataclasses import replace
+from importlib import import_module
+from itertools import accumulate
+from pathlib import Path
+
+from fuzzydsl import files
+from fuzzydsl.errors import FuzzyError, suggestion
+from fuzzydsl.formats import DIALECTS, dialects
+from fuzzydsl.formats.drafting import Line, draft
+from fuzzydsl.formats.reading.text import printable
+from fuzzydsl.formats.rewriting import rewrite
+from fuzzydsl.formats.system import NOWHERE, System
+from fuzzydsl.ir.check import check
+from fuzzydsl.ir.model import Model
+from fuzzydsl.syntax.diagnostics import Diagnostic, Reporter, Source, SpecError
+
+_HOME = "Imported from {file}, a .{format} file, with the semantics of {title}."
+
+
+def import_model(source: Source, format: str, dialect: str | None = None) -> tuple[Model, tuple[Diagnostic, ...]]:
+    """The model and its warnings. Raises SpecError."""
+    if dialect is not None and dialect not in DIALECTS[format]:
+        hint = suggestion(dialect, DIALECTS[format], "dialects")
+        raise FuzzyError(f"{source.name}: error: `{dialect}` is not a dialect of .{format}\n = {hint}")
+    report, path = Reporter(source), Path(source.name)
+    with report.recovering():
+        reader = import_module(f"{__package__}.reading.{format}")
+        system: System = reader.read(report, dialects.NAMED[dialect] if dialect else None)
+        report.finish()
+        rewrite(system, report)
+    report.finish()
+    system.name = system.name or printable(path.stem) or "model"
+    opening = [_HOME.format(file=printable(path.name), format=format, title=system.dialect.title)]
+    if any(output.default is None and not output.holds for output in system.outputs):
+        opening.append("Where no rule fires, an output with no `default` is nan.")
+    system.notes[:0] = opening
+    model = _checked(draft(system), report)
+    return replace(model, origin=replace(model.origin, source=source, path=files.located(path))), report.finish()
+
+
+def home_of(model: Model, format: str) -> dialects.Dialect | None:
+    """The tool that a model came from, if that was by this format and its opening comment still says so."""
+    pattern = _HOME.format(file=".*", format=format, title="(.*)")
+    titles = (match[1] for line in model.comments.above if (match := re.fullmatch(f"# {pattern}", line)))
+    return {dialect.title: dialect for dialect in dialects.NAMED.values()}.get(next(titles, ""))
+
+
+def _checked(lines: list[Line], report: Reporter) -> Model:
+    inner = Reporter(Source("", "\n".join(text for text, _ in lines)))
+    try:
+        model = check(inner)
+        found = inner.finish()
+    except SpecError as error:
+        found = error.diagnostics
+    ends = list(accumulate(len(text) + 1 for text, _ in lines))
+    for diagnostic in found:
+        place = bisect(ends, diagnostic.span.start)
+        at = lines[place][1] if place < len(lines) else NOWHERE
+        # Its advice is on how to write a spec, so it is left out.
+        (report.error if diagnostic.severity == "error" else report.warning)(at, diagnostic.message)
+    report.finish()
+    return model

@@ -1,0 +1,58 @@
+"""What every reader does with its variables, once it knows them all."""
+
+from dataclasses import replace
+
+from fuzzydsl.formats import dialects
+from fuzzydsl.formats.dialects import Dialect
+from fuzzydsl.formats.reading.text import File, printable
+from fuzzydsl.formats.system import Names, System, Variable
+from fuzzydsl.ir.model import MAX_INPUTS
+
+MAX_VARIABLES = 2 * MAX_INPUTS
+
+
+def add_variable(file: File, system: System, variable: Variable) -> Variable:
+    if len(system.inputs) + len(system.outputs) == MAX_VARIABLES:
+        file.report.error(variable.at, f"a file may have at most {MAX_VARIABLES:,} variables")
+        file.report.finish()
+    (system.outputs if variable.is_output else system.inputs).append(variable)
+    return variable
+
+
+def recorded_dialect(file: File, among: tuple[str, ...]) -> Dialect | None:
+    names = (record.get("dialect") for _, record in file.records if isinstance(record, dict))
+    return next((dialects.NAMED[name] for name in names if name in among), None)
+
+
+def settle_variables(file: File, system: System) -> dict[Variable, str]:
+    """Make their names distinct, and give back what the exporter recorded. The result has their names in the file."""
+    file.require(system.inputs, "this file declares no input")
+    file.require(system.outputs, "this file declares no output")
+    written = {variable: variable.name for variable in system.variables}
+    _restore(file, system)
+    names = Names({variable.name for variable in written})
+    for kind, variables in (("input", system.inputs), ("output", system.outputs)):
+        for place, variable in enumerate(variables, 1):
+            wish = variable.name
+            variable.name = names.new(wish or f"{kind}{place}")
+            if wish and variable.name != wish:
+                file.report.warning(variable.at, f"two variables are called `{wish}`, so this is `{variable.name}`")
+    return written
+
+
+def _restore(file: File, system: System) -> None:
+    variables = {variable.name: variable for variable in system.variables}
+    for at, record in file.records:
+        match record:
+            case {"variable": str(written), **facts} if variable := variables.get(written):
+                match facts.get("name", written), facts.get("sampling"), facts.get("hidden", False):
+                    case str(name), None | [None | int(), "ends" | "midpoints" | "trapezoid" | "left"] as sampling, bool(
+                        hidden
+                    ):
+                        variable.name, variable.hidden = printable(name), hidden and variable.is_output
+                        if sampling and variable.method and variable.method.samples:
+                            samples, grid = sampling if sampling[0] else (None, "ends")
+                            variable.method = replace(variable.method, samples=samples, grid=grid)
+                    case _:
+                        file.report.error(at, "this record has been damaged", "remove the line")
+    file.report.finish()
