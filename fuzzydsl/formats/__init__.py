@@ -15,6 +15,7 @@ DIALECTS = {
     "fll": ("fuzzylite", "fuzzylite8"),
     "fcl": ("jfuzzylogic", "fuzzylite", "iec", "ffll"),
 }
+WRITTEN_FOR = {format: tuple(name for name in names if name != "ffll") for format, names in DIALECTS.items()}
 FORMATS = tuple(DIALECTS)
 _OPENING = r"(?im)^[ \t]*(?:(?P<fis>\[System\])|(?P<fll>(?:Engine|InputVariable) *:)|(?P<fcl>FUNCTION_BLOCK\b))"
 

@@ -166,7 +166,9 @@ def call(function: str, *arguments: Expression | float) -> Call:
 
 
 def joined(word: str, parts: list[Premise]) -> Premise:
-    return parts[0] if len(parts) == 1 else Group(word, tuple(parts))
+    """Norms are associative, so parentheses around the same connective go."""
+    flat = [p for part in parts for p in (part.parts if isinstance(part, Group) and part.word == word else [part])]
+    return flat[0] if len(flat) == 1 else Group(word, tuple(flat))
 
 
 def hedged(premise: Premise, hedges: tuple[str, ...]) -> Premise:

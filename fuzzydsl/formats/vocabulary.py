@@ -70,6 +70,8 @@ _NORMS = _columns(
     "nilpotent_max       -       -                   nilpotent_maximum   NilpotentMaximum   NMAX          NIPMAX",
 )
 MATLAB_NORMS, OCTAVE_NORMS, FUZZYLITE_FIS_NORMS, FLL_NORMS, FUZZYLITE_FCL_NORMS, JFUZZYLOGIC_NORMS = _NORMS
+IEC_NORMS = {norm: JFUZZYLOGIC_NORMS[norm] for norm in (*MATLAB_NORMS, "bounded_difference", "bounded_sum")}
+IEC_NORMS["sum"] = "NSUM"  # which scales the sum, and so changes no result
 # What giving only one of AND and OR implies in FCL. jFuzzyLogic pairs Hamacher's product with Einstein's sum.
 DUALS = {
     "min": "max", "product": "probabilistic_sum", "bounded_difference": "bounded_sum",

@@ -28,6 +28,7 @@ _DECLARED = {
         "where(left <= x <= right, where(x < left_top, rising(left, left_top), falling(right_top, right)), 0)",
     ),
 }
+DECLARATIONS = {name: f"family {name}({names}) {{ membership {body} }}" for name, (names, body) in _DECLARED.items()}
 
 
 def settle_terms(system: System, intermediates: Intermediates, report: Reporter) -> None:
@@ -81,8 +82,7 @@ def _settle_shape(system: System, variable: Variable, term: Term) -> Expression 
     if term.height == 0:
         term.family, term.numbers, term.height = "points", (0.0, 0.0), 1.0
     if term.family in _DECLARED:
-        parameters, membership = _DECLARED[term.family]
-        system.declarations[term.family] = f"family {term.family}({parameters}) {{ membership {membership} }}"
+        system.declarations[term.family] = DECLARATIONS[term.family]
     return None
 
 
@@ -100,7 +100,7 @@ def _first_degree_holds(term: Term) -> tuple[float, ...]:
 def _plainest(family: str, numbers: tuple[float, ...], dialect: Dialect) -> Form:
     match family, numbers:
         case "points", _:
-            return _polyline(numbers)
+            return plainest_polyline(numbers)
         case "constant", (degree,):
             return "points", (0.0, degree)
         case "gaussian" | "spike", (center, width):
@@ -131,7 +131,7 @@ def _plainest(family: str, numbers: tuple[float, ...], dialect: Dialect) -> Form
     return family, numbers
 
 
-def _polyline(numbers: tuple[float, ...]) -> Form:
+def plainest_polyline(numbers: tuple[float, ...]) -> Form:
     """Points that draw a ramp, a triangle or a trapezoid are that."""
     xs, degrees = list(numbers[::2]), list(numbers[1::2])
     if xs != sorted(xs) or not all(map(isfinite, xs)):

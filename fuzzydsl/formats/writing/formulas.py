@@ -1,0 +1,108 @@
+"""Expressions in the forms that other tools take: a row of coefficients, or fuzzylite's `Function`."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from functools import reduce
+from math import isfinite
+
+from fuzzydsl.formats import vocabulary
+from fuzzydsl.formats.system import Term, call
+from fuzzydsl.ir.expressions import PRIMITIVES, Call, Constant, Expression, Name, Number
+from fuzzydsl.ir.ieee import divide
+
+_FUNCTIONS = {ours: theirs for theirs, ours in vocabulary.BINARY_FUNCTIONS.items()}
+
+
+def folded(expression: Expression) -> Expression:
+    """With all that is constant worked out, so that a branch which is never taken is gone."""
+    if not isinstance(expression, Call):
+        return expression
+    function, parts = expression.function, [folded(argument) for argument in expression.arguments]
+    known = [part.value for part in parts if isinstance(part, Number | Constant)]
+    if len(known) == len(parts):
+        return Constant(float(PRIMITIVES[function](*known)))
+    if function == "where" and isinstance(parts[0], Number | Constant):
+        return parts[1] if parts[0].value else parts[2]
+    if function in ("and", "or") and known:
+        if any(bool(value) == (function == "or") for value in known):
+            return Constant(float(function == "or"))
+        parts = [part for part in parts if not isinstance(part, Number | Constant)]
+    return parts[0] if len(parts) == 1 and function in ("and", "or") else Call(function, tuple(parts))
+
+
+def equation(name: str, expression: Expression) -> Term:
+    value = folded(expression)
+    if isinstance(value, Number | Constant):
+        return Term(name, "constant", (value.value,))
+    return Term(name, "function", formula=expression)
+
+
+def coefficients(expression: Expression, names: Sequence[str]) -> list[float] | None:
+    """Of each name, and then the constant, if the expression is linear in them."""
+    found = _affine(folded(expression))
+    if found is None or not found.keys() <= {*names, None}:
+        return None
+    return [found.get(name, 0.0) for name in (*names, None)]
+
+
+def _affine(expression: Expression) -> dict[str | None, float] | None:
+    if not isinstance(expression, Call):
+        return {expression.name: 1.0} if isinstance(expression, Name) else {None: expression.value}
+    parts = [part for part in map(_affine, expression.arguments) if part is not None]
+    if len(parts) < len(expression.arguments):
+        return None
+    if expression.function == "+":
+        total: dict[str | None, float] = {}
+        for name, value in (item for part in parts for item in part.items()):
+            total[name] = total.get(name, 0.0) + value
+        return total
+    match expression.function, [list(part) == [None] for part in parts]:
+        case "neg", _:
+            return {name: -value for name, value in parts[0].items()}
+        case "*", [is_first, is_second] if is_first or is_second:
+            return {name: parts[not is_first][None] * value for name, value in parts[is_first].items()}
+        case "/", [_, True]:
+            return {name: divide(value, parts[1][None]) for name, value in parts[0].items()}
+    return None
+
+
+def decimal(value: float) -> str:
+    """Without an exponent, whose sign fuzzylite would take for an operator."""
+    return format(Decimal(repr(value + 0.0)), "f").removesuffix(".0") if isfinite(value) else str(value)
+
+
+def infix(expression: Expression, names: Mapping[str, str]) -> str:
+    """fuzzylite has no unary minus and no choice between branches, and its conditions are 0 or 1."""
+
+    def text(part: Expression) -> str:
+        if isinstance(part, Name):
+            return names[part.name]
+        if not isinstance(part, Call):
+            return decimal(part.value) if not part.value < 0 else f"(0 - {decimal(-part.value)})"
+        function, arguments = part.function, part.arguments
+        match function:
+            case "where":
+                condition, *branches = arguments
+                pairs = zip((condition, call("not", condition)), branches, strict=True)
+                return text(call("+", *(call("*", *pair) for pair in pairs if pair[1] != Constant(0.0)), 0))
+            case "neg" | "not":
+                return f"({int(function == 'not')} - {text(arguments[0])})"
+            case "or":
+                return text(call("max", *arguments))
+            case "+":
+                summands = [summand for summand in arguments if summand != Constant(0.0)] or arguments[:1]
+                return f"({text(summands[0])}{''.join(map(signed, summands[1:]))})"
+            case "*" | "/" | "^" | "and":
+                return f"({f' {function} '.replace('and', '*').join(map(text, arguments))})"
+        name = _FUNCTIONS.get(function, function)
+        texts = [text(argument) for argument in arguments]
+        return reduce(lambda a, b: f"{name}({a}, {b})", texts) if len(texts) > 1 else f"{name}({texts[0]})"
+
+    def signed(part: Expression) -> str:
+        if isinstance(part, Call) and part.function == "neg":
+            return f" - {text(part.arguments[0])}"
+        if isinstance(part, Number | Constant) and part.value < 0:
+            return f" - {decimal(-part.value)}"
+        return f" + {text(part)}"
+
+    return text(folded(expression))
