@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from fuzzydsl import files, parallel
 from fuzzydsl.compiler.predictor import Counts, Predictor
 from fuzzydsl.errors import DataError, FuzzyError, PredictionWarning, counted, suggestion
+from fuzzydsl.formats import FORMATS, format_of
 from fuzzydsl.ir import model as ir
 from fuzzydsl.ir.check import check
 from fuzzydsl.ir.numbers import Numbering
@@ -27,9 +28,17 @@ if TYPE_CHECKING:
     from fuzzydsl.training.assessment import Assessment
 
 
-def load(path: files.StrPath) -> Model:
-    """Read a spec from a file. Raises SpecError with every fault in it."""
-    return parse(files.read_text(path), path)
+def load(path: files.StrPath, dialect: str | None = None) -> Model:
+    """Read a spec, or a .fis, .fll or .fcl file. Raises SpecError with every fault in it.
+
+    `dialect` names the tool whose reading of such a file is wanted, where the file does not show it.
+    """
+    text = files.read_text(path)
+    if format := format_of(Path(path), text):
+        from fuzzydsl.formats.importing import import_model
+
+        return Model(*import_model(Source(str(path), text), format, dialect))
+    return parse(text, path)
 
 
 def parse(text: str, path: files.StrPath | None = None) -> Model:
@@ -169,10 +178,13 @@ class Model:
         """A standalone predictor: text, or bytes for `onnx` and `xlsx`. It is also written to `path` if one is given.
 
         The options are `precision`, `lookup` and `self_test`. C gets a header beside `path`, or else within its text.
+        The targets `fis`, `fll` and `fcl` write another tool's model file, and take the option `tool`.
         """
         from fuzzydsl.targets import Options, emit
 
-        return emit(self._with_rules(), target, None if path is None else Path(path), Options(**options))
+        is_unfinished = target in FORMATS and all(variable.terms for variable in self.definition.inputs)
+        definition = self.definition if is_unfinished and not self.definition.train else self._with_rules()
+        return emit(definition, target, None if path is None else Path(path), Options(**options))
 
     @cached_property
     def predictor(self) -> Predictor:

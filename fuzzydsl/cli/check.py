@@ -6,6 +6,7 @@ from fuzzydsl.errors import FuzzyError, counted
 
 @click.command("check")
 @click.argument("specs", nargs=-1, required=True, metavar="SPEC...")
+@console.dialect_option
 def command(specs: tuple[str, ...]) -> None:
     """Report every error and warning in some specs."""
     failed = False

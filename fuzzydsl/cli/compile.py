@@ -9,6 +9,7 @@ from fuzzydsl.errors import counted
 @click.command("compile")
 @click.argument("spec")
 @click.option("--show", type=click.Choice(["ir", "kernels"]), help="Print the lowered program, or the kernels' source.")
+@console.dialect_option
 def command(spec: str, show: str | None) -> None:
     """Build and cache a spec's kernels, so that later runs start at once."""
     from fuzzydsl.api.compiling import compile_kernels, program_listing

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from math import isfinite
+from pathlib import Path
 from typing import Any
 
 import click
@@ -13,9 +14,17 @@ import click
 import fuzzydsl
 from fuzzydsl.errors import FuzzyError
 from fuzzydsl.files import StrPath
+from fuzzydsl.formats import DIALECTS, format_of
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value instead of tables.")
 jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Threads to use.  [default: all cores]")
+dialect_option = click.option(
+    "--dialect",
+    type=click.Choice(sorted({name for names in DIALECTS.values() for name in names}), case_sensitive=False),
+    expose_value=False,
+    callback=lambda context, _, name: context.meta.update(dialect=name),  # for `load`
+    help="Whose reading of a .fis, .fll or .fcl file.  [default: what the file shows]",
+)
 
 MEASURES = {
     "rmse": "RMSE",
@@ -30,7 +39,7 @@ MEASURES = {
 
 
 def load(path: str) -> fuzzydsl.Model:
-    model = fuzzydsl.load(path)
+    model = fuzzydsl.load(path, click.get_current_context().meta.get("dialect"))
     for warning in model.warnings:
         click.echo(f"{warning}\n", err=True)
     return model
@@ -47,6 +56,11 @@ def guard_inputs(output: StrPath | None, inputs: Iterable[object]) -> None:
         both_exist = output and isinstance(path, str | os.PathLike) and os.path.isfile(path) and os.path.isfile(output)
         if both_exist and os.path.samefile(path, output):  # type: ignore[arg-type]
             raise FuzzyError(f"{output}: error: this file is read by the same command\n = write to another")
+
+
+def guard_spec_name(output: str | None) -> None:
+    if output and (format := format_of(Path(output))):
+        raise click.UsageError(f"This writes a spec: name it .fuzzy, and use `emit` for a .{format} file.")
 
 
 def print_json(value: Any) -> None:

@@ -5,19 +5,22 @@ from typing import Any
 import click
 
 from fuzzydsl.cli import console
+from fuzzydsl.formats import FORMATS
 from fuzzydsl.ir.model import Data
 from fuzzydsl.targets import BINARY, SUFFIXES, TARGETS
 
 
 @click.command("emit")
 @click.argument("model")
-@click.option("--target", type=click.Choice(TARGETS), help="What to write.  [default: by FILE's ending, or python]")
+@click.option("--target", type=click.Choice(TARGETS + FORMATS), help="What to write.  [default: by FILE, or python]")
 @click.option("-o", "--output", metavar="FILE", help="Where to write it; C gets a header beside it.  [default: stdout]")
 @click.option("--precision", type=click.Choice(["float64", "float32"]), default="float64", help="For c and onnx.")
 @click.option("--lookup", type=click.IntRange(2), metavar="N", help="For c: a table with N points on each input.")
 @click.option("--self-test", is_flag=True, help="For c: add test vectors, and a main that checks them.")
+@click.option("--tool", metavar="NAME", help="For fis, fll and fcl: the tool that will open the file.")
+@console.dialect_option
 def command(model: str, target: str | None, output: str | None, **options: Any) -> None:
-    """Write a model as a standalone predictor."""
+    """Write a model as a standalone predictor, or as another tool's file."""
     suffix = Path(output or "").suffix.lower()
     target = target or SUFFIXES.get(suffix, "python")
     if target in BINARY and not output and sys.stdout.isatty():

@@ -32,6 +32,7 @@ def _read_sweeps(context: click.Context, parameter: click.Parameter, texts: tupl
 )
 @console.jobs_option
 @console.json_option
+@console.dialect_option
 def command(specs: tuple[str, ...], data: str | None, as_json: bool, **options: Any) -> None:
     """Cross-validate whole pipelines, all on the same folds."""
     models = [console.load(path) for path in specs]

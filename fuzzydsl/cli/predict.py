@@ -20,6 +20,7 @@ from fuzzydsl.data.writer import write_columns
 @click.option("--probabilities", is_flag=True, help="Add a classifier's probability for each category.")
 @click.option("--simulate", is_flag=True, help="Feed a lagged model its own outputs instead of the measured ones.")
 @console.jobs_option
+@console.dialect_option
 def command(
     model_path: str,
     given: tuple[str, ...],

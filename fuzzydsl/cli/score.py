@@ -9,6 +9,7 @@ from fuzzydsl.cli import console
 @click.argument("data")
 @console.jobs_option
 @console.json_option
+@console.dialect_option
 def command(model: str, data: str, jobs: int | None, as_json: bool) -> None:
     """Score a finished model on a table, beside a linear fit to that same table."""
     with parallel.threads(jobs):

@@ -24,6 +24,7 @@ HISTORY = ["candidate", "stage", "iteration", "train_rmse", "check_rmse"]
 @click.option("--history", metavar="FILE.csv", help="Write the convergence curves.")
 @console.jobs_option
 @console.json_option
+@console.dialect_option
 def command(
     spec_path: str,
     data: str | None,
@@ -40,6 +41,7 @@ def command(
     stated, target = spec.definition.data or Data(), output or f"{Path(spec_path).stem}.trained.fuzzy"
     tables = [data, stated.path, stated.test, stated.check]
     console.guard_inputs(target, tables if spec.definition.trained else [*tables, spec_path])
+    console.guard_spec_name(output)
     console.guard_inputs(history, [*tables, spec_path, target])
     if history and files.located(history) == files.located(target):
         raise click.UsageError("The model and the history need a file each.")

@@ -6,7 +6,20 @@ The text is rough. It is checked like any spec, and the printer then lays the mo
 from collections.abc import Iterator
 from itertools import groupby
 
-from fuzzydsl.formats.system import NOWHERE, Block, Conclusion, Group, Names, Premise, Rule, System, Term, Test, Variable, tests_in
+from fuzzydsl.formats.system import (
+    NOWHERE,
+    Block,
+    Conclusion,
+    Group,
+    Names,
+    Premise,
+    Rule,
+    System,
+    Term,
+    Test,
+    Variable,
+    tests_in,
+)
 from fuzzydsl.ir.defuzzifiers import DEFUZZIFIER
 from fuzzydsl.ir.expressions import is_condition
 from fuzzydsl.ir.spelling import spell, spell_float, spell_list
@@ -44,7 +57,9 @@ def _noted(text: str, notes: list[str], at: Located) -> list[Line]:
 def _variable(variable: Variable) -> Iterator[Line]:
     head = f"{'output' if variable.is_output else 'input'} {spell_name(variable.name)}"
     head += f" in {spell_list(variable.range)}" if variable.range else ""
-    options = _output_options(variable) if variable.is_output else {"outside": "clamp" if variable.clamp else "extrapolate"}
+    options = (
+        _output_options(variable) if variable.is_output else {"outside": "clamp" if variable.clamp else "extrapolate"}
+    )
     yield from ((f"# {note}", variable.at) for note in variable.notes)
     yield f"{head} {_options(options)} {'{' * bool(variable.terms)}", variable.at
     for term in variable.terms:
@@ -85,7 +100,10 @@ def _block(block: Block, name: str) -> Iterator[Line]:
     if not block.rules:
         return
     options = {"and": block.and_, "or": block.or_, "implication": block.implication}
-    yield f"rules {name and spell_name(name)} {_options(options | {'chaining': 'degree' * block.by_degree})} {{", block.at
+    yield (
+        f"rules {name and spell_name(name)} {_options(options | {'chaining': 'degree' * block.by_degree})} {{",
+        block.at,
+    )
     for axes, run in groupby(block.rules, _axes):
         rules = list(run)
         if axes and (table := _table(*axes, rules)):

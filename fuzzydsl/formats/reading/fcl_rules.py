@@ -13,7 +13,7 @@ _ANDS = {or_: and_ for and_, or_ in vocabulary.DUALS.items()}
 class BlockReader:
     def __init__(self, file: File, system: System) -> None:
         self.file, self.report, self.system, self.dialect = file, file.report, system, system.dialect
-        self.count, self.warned = 0, False
+        self.count, self.warned, self.chains = 0, False, False
         self.accumulated: set[Variable] = set()  # outputs whose aggregation came from a rule block
 
     @staticmethod
@@ -63,7 +63,8 @@ class BlockReader:
         if "accu" in settings or not self.dialect.is_fuzzylite:
             self.accumulate(block, settings.get("accu"))
         chained = (rule for rule in block.rules if any(test.variable.is_output for test in tests_in(rule.premise)))
-        if self.dialect.name == "jfuzzylogic" and (rule := next(chained, None)):
+        if self.dialect.name == "jfuzzylogic" and not self.chains and (rule := next(chained, None)):
+            self.chains = True
             self.report.warning(rule.at, "this tests an output's result, which jFuzzyLogic does not work out first")
 
     def imply_norms(self, block: Block, settings: dict[str, Piece]) -> None:

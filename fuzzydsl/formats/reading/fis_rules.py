@@ -39,7 +39,9 @@ class IndexRuleReader:
         word = {1.0: "and", 2.0: "or"}.get(self.file.number(connective) if connective.text else 1.0)
         if not word:
             self.report.fail(connective, "a rule ends with 1 for `and`, or 2 for `or`")
-        tests: list[Premise] = [test for pair in zip(system.inputs, indices, strict=False) if (test := self.test(*pair))]
+        tests: list[Premise] = [
+            test for pair in zip(system.inputs, indices, strict=False) if (test := self.test(*pair))
+        ]
         premise = joined(word, tests) if tests else system.always() if word == "and" else system.never()
         parts = map(self.conclusion, system.outputs, indices[len(system.inputs) :])
         rule = Rule(premise, list(filter(None, parts)), at=line, notes=self.file.notes(line))

@@ -46,9 +46,10 @@ def _restore(file: File, system: System) -> None:
         match record:
             case {"variable": str(written), **facts} if variable := variables.get(written):
                 match facts.get("name", written), facts.get("sampling"), facts.get("hidden", False):
-                    case str(name), None | [None | int(), "ends" | "midpoints" | "trapezoid" | "left"] as sampling, bool(
-                        hidden
-                    ):
+                    case str(name), None | [
+                        None | int(),
+                        "ends" | "midpoints" | "trapezoid" | "left",
+                    ] as sampling, bool(hidden):
                         variable.name, variable.hidden = printable(name), hidden and variable.is_output
                         if sampling and variable.method and variable.method.samples:
                             samples, grid = sampling if sampling[0] else (None, "ends")

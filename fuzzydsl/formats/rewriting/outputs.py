@@ -85,7 +85,9 @@ def _check_equations(system: System, output: Variable, report: Reporter) -> None
     for term in output.terms if system.dialect.is_fuzzylite else ():
         for name in names_in(term.formula) if term.formula else ():
             if name == ARGUMENT.name:
-                message = "in an output's `Function`, fuzzylite's `x` is the rule's strength, which no equation can read"
+                message = (
+                    "in an output's `Function`, fuzzylite's `x` is the rule's strength, which no equation can read"
+                )
                 report.fail(term.at, message, "if a variable is meant, rename it")
             if name in unknown:
                 message = f"this reads `{name}` before it is worked out, and so gets the last row's value"

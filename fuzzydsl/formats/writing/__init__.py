@@ -77,11 +77,13 @@ def _ways(model: Model) -> list[tuple[str, str | None]]:
 
 def _written(model: Model, target: Target, stamp: str) -> Export:
     system = describe(model, target)
-    lines = import_module(f"{__name__}.{target.format}").write(system, target)
+    lines = list(import_module(f"{__name__}.{target.format}").write(system, target))
     if target.format != "fll" and target.dialect not in (dialects.MATLAB, dialects.FUZZYLITE):
         target.records.insert(0, {"dialect": target.dialect.name})
     comments = [f"{stamp} for {target.title}."] * bool(stamp) + list(map(printable, system.notes))
     records = [RECORD + json.dumps(record) for record in target.records]
     mark = _COMMENTS[target.format]
-    text, bare = ("\n".join([*(f"{mark} {line}" for line in top), *lines, ""]) for top in (comments + records, comments))
+    text, bare = (
+        "\n".join([*(f"{mark} {line}" for line in top), *lines, ""]) for top in (comments + records, comments)
+    )
     return Export(text, bare, target)

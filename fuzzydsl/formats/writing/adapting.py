@@ -5,7 +5,20 @@ from dataclasses import replace
 from math import inf, isfinite, log
 
 from fuzzydsl.formats.rewriting.rules import is_scale_free
-from fuzzydsl.formats.system import Block, Conclusion, Names, Rule, System, Term, Test, Variable, call, connects, joined, tests_in
+from fuzzydsl.formats.system import (
+    Block,
+    Conclusion,
+    Names,
+    Rule,
+    System,
+    Term,
+    Test,
+    Variable,
+    call,
+    connects,
+    joined,
+    tests_in,
+)
 from fuzzydsl.formats.writing.formulas import coefficients
 from fuzzydsl.formats.writing.target import FUZZYLITES, Target
 from fuzzydsl.ir import variables as ir
@@ -36,7 +49,9 @@ def adapt_inputs(system: System, model: Model, target: Target) -> None:
         clamps = source.outside == "clamp" or (source.outside == "hold" and source.name not in read)
         variable.clamp = clamps and target.is_fuzzylite and target.format != "fcl"
         if not variable.clamp:
-            target.note(f"results agree within the inputs' ranges; beyond them, the file has no `outside = {source.outside}`")
+            target.note(
+                f"results agree within the inputs' ranges; beyond them, the file has no `outside = {source.outside}`"
+            )
 
 
 def adapt_output(system: System, output: Variable, source: ir.Output, target: Target) -> None:
@@ -49,7 +64,9 @@ def adapt_output(system: System, output: Variable, source: ir.Output, target: Ta
     elif output.method.method in MAXIMA:
         _adapt_maximum(output, target)
     elif output.method.method == "bisector":
-        target.need("`bisector`, for which Octave's toolkit gives a sample's index", "matlab", *FUZZYLITES, "jfuzzylogic", "iec")
+        target.need(
+            "`bisector`, for which Octave's toolkit gives a sample's index", "matlab", *FUZZYLITES, "jfuzzylogic", "iec"
+        )
     if output.method.method not in SET_METHODS and output.aggregate != "sum":
         concluded = system.concluded()[output]
         if len(set(concluded)) == len(concluded):
@@ -82,7 +99,10 @@ def _adapt_tsukamoto(system: System, output: Variable, concluded: list[Term], ta
     target.need("`tsukamoto`", *FUZZYLITES)
     for term in concluded:
         if term.family not in ("ramp", "sigmoid", "s_shape", "z_shape", "concave"):
-            target.need(f"`tsukamoto` with `{term.name}`, whose family it cannot invert", *["fuzzylite8"] * (term.family == "arc"))
+            target.need(
+                f"`tsukamoto` with `{term.name}`, whose family it cannot invert",
+                *["fuzzylite8"] * (term.family == "arc"),
+            )
         if target.among("fuzzylite") and (term.family not in ("ramp", "concave") or term.height != 1):
             target.note(f"fuzzylite 6 only approximates the inverses of the terms of `{output.name}`; 8 is exact")
     seen: set[Term] = set()
@@ -166,14 +186,18 @@ def _exponentiate(system: System, output: Variable) -> None:
     output.method, output.aggregate = Defuzzifier("weighted_average"), "sum"
     system.outputs.insert(system.outputs.index(output), helper)
     last = system.blocks[-1]
-    system.blocks.append(replace(last, name="exp", rules=[Rule(system.always(), [Conclusion(output, output.terms[0])])]))
+    system.blocks.append(
+        replace(last, name="exp", rules=[Rule(system.always(), [Conclusion(output, output.terms[0])])])
+    )
 
 
 def _adapt_clamp(system: System, output: Variable, span: tuple[float, float], target: Target) -> None:
     assert output.method
-    if output.method.method in SET_METHODS or (output.method.method == "weighted_average" and not target.is_fuzzylite and all(
-        span[0] <= end <= span[1] for term in output.terms for end in _extremes(system, term)
-    )):
+    if output.method.method in SET_METHODS or (
+        output.method.method == "weighted_average"
+        and not target.is_fuzzylite
+        and all(span[0] <= end <= span[1] for term in output.terms for end in _extremes(system, term))
+    ):
         output.clamp = False  # it would change nothing
         return
     target.need(f"`clamp = true` on `{output.name}`", *FUZZYLITES, fix="remove it, and clamp the result in that tool")

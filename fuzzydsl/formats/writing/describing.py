@@ -38,7 +38,8 @@ _FCL_RESERVED = {
 def describe(model: Model, target: Target) -> System:
     system = System(identifier(model.name, target), target.dialect)
     system.inputs = [_input(model, variable, target) for variable in model.inputs]
-    system.outputs = [_output(model, output, target) for output in _in_order(model)]
+    outputs = _in_order(model) if target.is_fuzzylite else list(model.all_outputs.values())
+    system.outputs = [_output(model, output, target) for output in outputs]
     RuleWriter(model, system, target).write()
     for output in list(system.outputs):
         adapting.adapt_output(system, output, model.all_outputs[output.name], target)

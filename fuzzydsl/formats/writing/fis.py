@@ -55,7 +55,9 @@ def _methods(system: System, target: Target) -> dict[str, str]:
     outputs, blocks = sets or system.outputs, system.blocks
     shaping = [b for b in blocks if any(part.variable in sets for rule in b.rules for part in rule.conclusions)]
     return {
-        "AndMethod": target.norm(one("and", (b.and_ for b in blocks if connects(b, "and")), "min" if sets else "product")),
+        "AndMethod": target.norm(
+            one("and", (b.and_ for b in blocks if connects(b, "and")), "min" if sets else "product")
+        ),
         "OrMethod": target.norm(one("or", (b.or_ for b in blocks if connects(b, "or")), "max")),
         "ImpMethod": target.norm(one("implication", (b.implication for b in shaping), "min" if sets else "product")),
         "AggMethod": target.norm(one("aggregate", (output.aggregate for output in outputs), "max")),
@@ -98,7 +100,9 @@ def _shape(system: System, variable: Variable, term: Term, target: Target) -> tu
         numbers = _apart(numbers, *shapes.span(variable))
     elif family.endswith("bell") and not numbers[2].is_integer():
         target.need(f"a bell whose slope is not whole, in `{term.name}` of `{variable.name}`", "matlab")
-    elif family == "sigmoid_difference" and not (numbers[1] == numbers[3] and numbers[1] * (numbers[2] - numbers[0]) >= 0):
+    elif family == "sigmoid_difference" and not (
+        numbers[1] == numbers[3] and numbers[1] * (numbers[2] - numbers[0]) >= 0
+    ):
         target.need(f"a difference of sigmoids that cross, in `{term.name}` of `{variable.name}`", "matlab")
     elif family == "clipped_sigmoid_difference":
         target.need(f"a clipped difference of sigmoids, in `{term.name}` of `{variable.name}`", "octave")

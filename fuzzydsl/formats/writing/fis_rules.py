@@ -24,7 +24,9 @@ def flattened(rule: Rule, block: Block, target: Target) -> list[Rule]:
     premise, outputs = rule.premise, [part.variable for part in rule.conclusions]
 
     def joins_by(norm: str, methods: tuple[str, ...]) -> bool:
-        suited = all(output.aggregate == norm and output.method and output.method.method in methods for output in outputs)
+        suited = all(
+            output.aggregate == norm and output.method and output.method.method in methods for output in outputs
+        )
         return suited and not any(part.degree_hedges for part in rule.conclusions)
 
     premises = [premise]
@@ -71,11 +73,11 @@ def lines(system: System, target: Target) -> Iterator[str]:
 
     for rule in system.rules:
         tests = {test.variable: (test.term, test.hedges) for test in tests_in(rule.premise)}
-        parts = sorted(rule.conclusions, key=lambda part: system.outputs.index(part.variable))
+        parts = rule.conclusions
         results = {part.variable: (part.term, part.hedges + part.degree_hedges) for part in parts}
-        if target.is_fuzzylite and (hedges := rule.conclusions[0].degree_hedges):  # they go on the first in the line
-            results = {part.variable: (part.term, hedges * (part is parts[0])) for part in parts}
         if len(parts) < len(system.outputs) and parts[0].term.is_equation:
-            target.need("a rule with an equation for only some outputs, which MATLAB counts as 0", "octave", *FUZZYLITES)
+            target.need(
+                "a rule with an equation for only some outputs, which MATLAB counts as 0", "octave", *FUZZYLITES
+            )
         connective = 2 if isinstance(rule.premise, Group) and rule.premise.word == "or" else 1
         yield f"{indices(system.inputs, tests)}, {indices(system.outputs, results)} ({spell_float(rule.weight)}) : {connective}"

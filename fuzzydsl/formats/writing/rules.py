@@ -43,6 +43,7 @@ class RuleWriter:
         self.model, self.system, self.target = model, system, target
         self.variables = {variable.name: variable for variable in system.variables}
         self.terms = {(v.name, term.name): term for v in system.variables for term in v.terms}
+        self.places = {output.name: place for place, output in enumerate(system.outputs)}  # a .fis rule goes by them
         self.native = cache(lambda chain, of_strength=False: hedges.native(chain, target, of_strength))
         self.factor = cache(hedges.factor)
 
@@ -51,11 +52,13 @@ class RuleWriter:
             block = Block(source.name or "", by_degree=source.chaining == "degree")
             block.and_, block.or_ = norm_name(source.and_, self.target), norm_name(source.or_, self.target)
             block.implication = norm_name(source.implication, self.target) if source.implication else None
-            block.rules = [self.rule(rule, block) for rule in source.rules]
+            for earlier, rule in zip((None, *source.rules), source.rules, strict=False):
+                if not (earlier and self.continues(earlier, rule, block.rules[-1])):
+                    block.rules.append(self.rule(rule, block))
             self.system.blocks.append(block)
 
     def rule(self, source: ir.Rule, block: Block) -> Rule:
-        conclusions = [self.conclusion(part) for part in source.conclusions]
+        conclusions = sorted(map(self.conclusion, source.conclusions), key=lambda part: self.places[part.variable.name])
         chain, bare = _chain(source.premise)
         weight, chain = self.weighed(source.weight.value if source.weight else 1.0, chain)
         if chain and isinstance(bare, ir.Connective) and self.native(chain) not in ((), ("not",)):
@@ -64,12 +67,29 @@ class RuleWriter:
             self.target.need("a weight above 1", *FUZZYLITES, "octave", "jfuzzylogic")
         return Rule(self.premise(bare, chain, block), conclusions, weight)
 
+    def continues(self, earlier: ir.Rule, source: ir.Rule, rule: Rule) -> bool:
+        """Add a rule's conclusions to the one before, if it only adds hedges to that one's premise."""
+        (before, premise), (chain, bare) = _chain(earlier.premise), _chain(source.premise)
+        added = chain[: len(chain) - len(before)]
+        if not (self.target.is_fuzzylite and bare == premise and added and added + before == chain):
+            return False
+        parts = sorted(source.conclusions, key=lambda part: self.places[part.variable])
+        is_later = self.places[parts[0].variable] > self.places[rule.conclusions[-1].variable.name]
+        is_plain = not (earlier.weight or source.weight or any(hedge.trend < 1 for hedge in chain))
+        if not (is_later and is_plain and (names := self.native(added, True))):
+            return False
+        first, *others = map(self.conclusion, parts)
+        rule.conclusions += first._replace(degree_hedges=names), *others
+        return True
+
     def weighed(self, weight: float, chain: Chain) -> tuple[float, Chain]:
         while chain and (factor := self.factor(chain[0])) is not None:
             weight, chain = weight * factor, chain[1:]
         return weight, chain
 
-    def on_strength(self, parts: list[Conclusion], weight: float, chain: Chain) -> tuple[list[Conclusion], float, Chain]:
+    def on_strength(
+        self, parts: list[Conclusion], weight: float, chain: Chain
+    ) -> tuple[list[Conclusion], float, Chain]:
         """Some tools hedge a rule's weighted strength, which is written on its conclusions."""
         inner, rest = self.weighed(1.0, chain[::-1])
         names = self.native(rest[::-1], True) if weight == 1 else None

@@ -23,7 +23,12 @@ def sentence(rule: Rule, target: Target) -> str:
         return keyword(f" {part.word} ").join(texts)
 
     parts = [proposition(part.variable, part.term, part.degree_hedges) for part in rule.conclusions]
-    words = [keyword("if"), premise(rule.premise), keyword("then"), (" and " if target.is_fuzzylite else ", ").join(parts)]
+    words = [
+        keyword("if"),
+        premise(rule.premise),
+        keyword("then"),
+        (" and " if target.is_fuzzylite else ", ").join(parts),
+    ]
     return " ".join(words + [keyword("with"), spell_float(rule.weight)] * (rule.weight != 1))
 
 

@@ -39,7 +39,9 @@ def linear(system: System, term: Term, target: Target) -> list[float] | None:
 
 
 def _fuzzylite_shape(term: Term, target: Target) -> Shape | None:
-    shapes = _FUZZYLITE[target.format] | vocabulary.by_family(vocabulary.FUZZYLITE_8_SHAPES * target.among("fuzzylite8"))
+    shapes = _FUZZYLITE[target.format] | vocabulary.by_family(
+        vocabulary.FUZZYLITE_8_SHAPES * target.among("fuzzylite8")
+    )
     return shapes.get({"singleton": "rectangle", "inverted_bell": "bell"}.get(term.family, term.family))
 
 
@@ -94,7 +96,9 @@ def points(term: Term) -> list[tuple[float, float]]:
     if term.family == "points":
         outline = list(zip(term.numbers[::2], term.numbers[1::2], strict=True))
     elif found := corners(term):
-        outline = [point for point in dict.fromkeys(zip(found, (0.0, 1.0, 1.0, 0.0), strict=True)) if isfinite(point[0])]
+        outline = [
+            point for point in dict.fromkeys(zip(found, (0.0, 1.0, 1.0, 0.0), strict=True)) if isfinite(point[0])
+        ]
         outline += [(found[3], 0.0)] * (found[0] == found[3])
         outline = outline or [(0.0, 1.0)]
     else:
