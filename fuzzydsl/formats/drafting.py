@@ -3,7 +3,7 @@
 The text is rough. It is checked like any spec, and the printer then lays the model out.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 
 from fuzzydsl.formats.system import (
@@ -70,7 +70,7 @@ def _variable(variable: Variable) -> Iterator[Line]:
 def _output_options(output: Variable) -> dict[str, str | None]:
     default = "nan" if output.default is None else spell_float(output.default)
     return {
-        "defuzzify": output.method and DEFUZZIFIER.spell(output.method),
+        "defuzzify": DEFUZZIFIER.spell(output.method) if output.method else None,
         "aggregate": output.aggregate,
         "default": f"previous({default})" if output.holds else default,
         "clamp": "true" * output.clamp,
@@ -78,7 +78,7 @@ def _output_options(output: Variable) -> dict[str, str | None]:
     }
 
 
-def _options(options: dict[str, str | None]) -> str:
+def _options(options: Mapping[str, str | None]) -> str:
     return f"({', '.join(f'{name} = {value}' for name, value in options.items() if value)})"
 
 

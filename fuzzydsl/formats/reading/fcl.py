@@ -47,7 +47,8 @@ def read(report: Reporter, dialect: Dialect | None) -> System:
 
 
 def _function_blocks(file: File, found: list[Statement]) -> list[_FunctionBlock]:
-    blocks, section, report = list[_FunctionBlock](), None, file.report
+    blocks, report = list[_FunctionBlock](), file.report
+    section: Section | None = None
     for statement in found:
         word, kind = statement.keyword.key, section[0].keyword.key if section else ""
         closer = f"end_{kind.partition('_')[0]}"

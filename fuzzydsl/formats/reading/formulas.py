@@ -107,7 +107,7 @@ class FormulaReader:
         function = "log10" if name.key == "log" and self.java else name.key
         if not (body := _UNARY.get(function) or _BINARY.get(function)):
             self.report.fail(name, f"there is no function {name.shown}", suggestion(name.name[:60], _UNARY | _BINARY))
-        arguments = []
+        arguments: list[Expression] = []
         while self.tokens[-1].text == ("," if arguments else "("):
             self.tokens.pop()
             arguments.append(self.operation(0, depth + 1))

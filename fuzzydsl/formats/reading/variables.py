@@ -6,6 +6,7 @@ from fuzzydsl.formats import dialects
 from fuzzydsl.formats.dialects import Dialect
 from fuzzydsl.formats.reading.text import File, printable
 from fuzzydsl.formats.system import Names, System, Variable
+from fuzzydsl.ir.defuzzifiers import SET_METHODS, Defuzzifier
 from fuzzydsl.ir.model import MAX_INPUTS
 
 MAX_VARIABLES = 2 * MAX_INPUTS
@@ -45,15 +46,22 @@ def _restore(file: File, system: System) -> None:
     for at, record in file.records:
         match record:
             case {"variable": str(written), **facts} if variable := variables.get(written):
-                match facts.get("name", written), facts.get("sampling"), facts.get("hidden", False):
-                    case str(name), None | [
-                        None | int(),
-                        "ends" | "midpoints" | "trapezoid" | "left",
-                    ] as sampling, bool(hidden):
-                        variable.name, variable.hidden = printable(name), hidden and variable.is_output
-                        if sampling and variable.method and variable.method.samples:
-                            samples, grid = sampling if sampling[0] else (None, "ends")
-                            variable.method = replace(variable.method, samples=samples, grid=grid)
-                    case _:
+                for fact in facts.items():
+                    if not _restored(variable, fact):
                         file.report.error(at, "this record has been damaged", "remove the line")
     file.report.finish()
+
+
+def _restored(variable: Variable, fact: tuple[object, object]) -> bool:
+    match fact:
+        case "name", str(name):
+            variable.name = printable(name)
+        case "hidden", bool(hidden):
+            variable.hidden = hidden and variable.is_output
+        case "sampling", [None | int() as samples, "ends" | "midpoints" | "trapezoid" | "left" as grid]:
+            if (method := variable.method) and method.method in SET_METHODS:
+                exact = Defuzzifier(method.method)
+                variable.method = replace(method, samples=samples, grid=grid) if samples else exact
+        case _:
+            return False
+    return True

@@ -68,14 +68,16 @@ def _settle_aggregation(
     merged: dict[Term, Term] = {}
     if dialect.merges == "value" and norm != "sum":
         merged = {term: first.setdefault((term.family, term.numbers, term.formula), term) for term in concluded}
-    matters = norm != "sum" and len({merged.get(term, term) for term in concluded}) < len(concluded)
+    is_tsukamoto = not weighs_equations(output)  # then even a sum matters, as it comes before the inverse
+    matters = norm != "sum" or (is_tsukamoto and dialect.merges == "term")
+    matters &= len({merged.get(term, term) for term in concluded}) < len(concluded)
     if matters and tested and not dialect.merges:
         message = f"`{output.name}` joins its rules by `{norm}` for later rules, but by their sum for its result"
         report.fail(output.at, message, "`--dialect fuzzylite8` joins them for both, as that version does")
     if matters and dialect.name == "fuzzylite8":
         message = f"fuzzylite 8 joins the rules that share a term of `{output.name}` by `{norm}`, and so does this"
         report.warning(output.at, message, "`--dialect fuzzylite` adds them up, as version 6 does")
-    output.aggregate = norm if dialect.merges and (matters or dialect.merges == "value") else None
+    output.aggregate = norm if dialect.merges and (matters or (dialect.merges == "value" and norm != "sum")) else None
     return merged
 
 

@@ -1,9 +1,11 @@
 """Terms as the plainest family of the language that has their shape, or else as a family that the spec declares."""
 
 from functools import partial
+from itertools import accumulate, pairwise
 from math import inf, isfinite, nextafter
 
-from fuzzydsl.formats.dialects import Dialect
+from fuzzydsl.compiler.lowering.nodes import samples
+from fuzzydsl.formats.dialects import JFUZZYLOGIC, Dialect
 from fuzzydsl.formats.rewriting.intermediates import Intermediates
 from fuzzydsl.formats.rewriting.outputs import weighs_equations
 from fuzzydsl.formats.system import ARGUMENT, Block, Names, System, Term, Test, Variable, call, with_tests
@@ -79,6 +81,8 @@ def _settle_shape(system: System, variable: Variable, term: Term) -> Expression 
     if term.family == "points" and system.dialect.equal_rank and not variable.is_output:
         term.numbers = _first_degree_holds(term)
     term.family, term.numbers = _plainest(term.family, term.numbers, system.dialect)
+    if system.dialect.grid == "left" and variable.range and variable.method and variable.method.samples:
+        _follow_drift(term, variable.range, variable.method.samples)
     if term.height == 0:
         term.family, term.numbers, term.height = "points", (0.0, 0.0), 1.0
     if term.family in _DECLARED:
@@ -93,8 +97,26 @@ def _first_degree_holds(term: Term) -> tuple[float, ...]:
         x, following = numbers[place], numbers[place + 2] if place + 2 < len(numbers) else inf
         if x == numbers[place - 2] < following and numbers[place + 1] > numbers[place - 1]:
             numbers[place] = min(nextafter(x, inf) if x else 1e-300, following)
-            term.notes.append("At exactly the value of an upright edge, jFuzzyLogic gives the degree on its left.")
+            term.notes.append("on an upright edge, jFuzzyLogic gives the degree to its left")
     return tuple(numbers)
+
+
+def _follow_drift(term: Term, span: tuple[float, float], count: int) -> None:
+    """jFuzzyLogic adds up its steps, so a sample that should lie on an upright edge falls just beside it."""
+    stride = {"triangle": 1, "trapezoid": 1, "points": 2}.get(term.family)
+    edges = {a for a, b in pairwise(term.numbers[::stride]) if a == b and span[0] < a < span[1]} if stride else ()
+    if not edges or count != JFUZZYLOGIC.samples or not isfinite(step := (span[1] - span[0]) / count) or not step:
+        return
+    theirs, ours = list(accumulate([span[0], *[step] * count])), [x for x, _ in samples(span, count, "left")]
+    places = {edge: min(round((edge - span[0]) / step), count - 1) for edge in edges}
+    moved = {
+        edge: edge + (ours[k] - theirs[k])
+        for edge, k in places.items()
+        if (ours[k] < edge, ours[k] > edge) != (theirs[k] < edge, theirs[k] > edge)
+    }
+    if moved:
+        term.numbers = tuple(n if k % (stride or 1) else moved.get(n, n) for k, n in enumerate(term.numbers))
+        term.notes.append("an upright edge is moved as jFuzzyLogic's samples drift")
 
 
 def _plainest(family: str, numbers: tuple[float, ...], dialect: Dialect) -> Form:

@@ -30,8 +30,8 @@ def export(model: Model, format: str, tool: str | None = None, stamp: str = "") 
     for tools in [(tool,)] if tool else _candidates(model, format):
         try:
             written = _written(model, Target(format, tools), stamp)
-        except Unsupported as refusal:
-            refusals.append(refusal)
+        except Unsupported as error:
+            refusals.append(error)
             continue
         if refusals:
             written.target.notes.insert(0, f"this file is for {written.target.title} only, as it has {refusals[0]}")
@@ -39,7 +39,7 @@ def export(model: Model, format: str, tool: str | None = None, stamp: str = "") 
     refusal = refusals[:2][-1]  # the first may only be of what two tools do not share
     able = [way for way in _ways(model) if way != (format, tool)]
     others = [f"`--target {f}{f' --tool {t}' if t else ''}`" for f, t in able]
-    fixes = filter(None, [refusal.fix, others and f"use {' or '.join(others[:3])}"])
+    fixes = filter(None, [refusal.fix, f"use {' or '.join(others)}" * bool(others)])
     message = f"error: a .{format} file for {refusal.target.title} cannot hold {refusal}"
     raise FuzzyError(f"{message}\n = {'; or '.join(fixes) or 'the targets that are code, such as `c`, take any model'}")
 

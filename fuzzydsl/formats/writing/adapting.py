@@ -67,7 +67,7 @@ def adapt_output(system: System, output: Variable, source: ir.Output, target: Ta
         target.need(
             "`bisector`, for which Octave's toolkit gives a sample's index", "matlab", *FUZZYLITES, "jfuzzylogic", "iec"
         )
-    if output.method.method not in SET_METHODS and output.aggregate != "sum":
+    if output.method.method == "tsukamoto" or (output.method.method not in SET_METHODS and output.aggregate != "sum"):
         concluded = system.concluded()[output]
         if len(set(concluded)) == len(concluded):
             output.aggregate = "sum"
@@ -106,7 +106,7 @@ def _adapt_tsukamoto(system: System, output: Variable, concluded: list[Term], ta
         if target.among("fuzzylite") and (term.family not in ("ramp", "concave") or term.height != 1):
             target.note(f"fuzzylite 6 only approximates the inverses of the terms of `{output.name}`; 8 is exact")
     seen: set[Term] = set()
-    for rule in system.rules if output.aggregate == "sum" else ():  # version 8 would add up the rules of one term
+    for rule in system.rules if not output.aggregate else ():  # version 8 would add up the rules of one term
         for place, part in enumerate(rule.conclusions):
             if part.variable is output and part.term in seen:
                 output.terms.append(copy := replace(part.term))

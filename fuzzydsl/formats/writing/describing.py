@@ -23,15 +23,73 @@ from fuzzydsl.ir.polylines import is_polyline
 
 # fuzzylite takes these for keywords or functions wherever they stand in a rule.
 _RESERVED = {
-    *"if is and or then with any not very somewhat seldom extremely nan inf pi exp log log10 log1p sqrt".split(),
-    *"abs fabs ceil floor round fmod sin cos tan sinh cosh tanh asin acos atan atan2 asinh acosh atanh".split(),
+    *[
+        "if",
+        "is",
+        "and",
+        "or",
+        "then",
+        "with",
+        "any",
+        "not",
+        "very",
+        "somewhat",
+        "seldom",
+        "extremely",
+        "nan",
+        "inf",
+        "pi",
+        "exp",
+        "log",
+        "log10",
+        "log1p",
+        "sqrt",
+    ],
+    *[
+        "abs",
+        "fabs",
+        "ceil",
+        "floor",
+        "round",
+        "fmod",
+        "sin",
+        "cos",
+        "tan",
+        "sinh",
+        "cosh",
+        "tanh",
+        "asin",
+        "acos",
+        "atan",
+        "atan2",
+        "asinh",
+        "acosh",
+        "atanh",
+    ],
     *vocabulary.BINARY_FUNCTIONS,
 }
 _FCL_RESERVED = {
-    *"accu act default defuzzify fuzzify function method nc range real rule ruleblock singletons term var ln".split(),
+    *[
+        "accu",
+        "act",
+        "default",
+        "defuzzify",
+        "fuzzify",
+        "function",
+        "method",
+        "nc",
+        "range",
+        "real",
+        "rule",
+        "ruleblock",
+        "singletons",
+        "term",
+        "var",
+        "ln",
+    ],
     *vocabulary.backwards(vocabulary.JFUZZYLOGIC_NORMS, vocabulary.FCL_METHODS),
     *vocabulary.by_name(vocabulary.JFUZZYLOGIC_SHAPES),
-    *"cogf nsum probor".split(),
+    *["cogf", "nsum", "probor"],
 }
 
 
@@ -82,8 +140,8 @@ def _output(model: Model, source: ir.Output, target: Target) -> Variable:
     output = Variable(source.name, True, source.range, clamp=source.clamp, hidden=source.hidden)
     output.default, output.holds, output.notes = source.fallback, source.holds, [source.unit] * bool(source.unit)
     output.method = source.defuzzify or Defuzzifier("weighted_average" if equations else "centroid")
-    weighs = equations or source.method == "tsukamoto"
-    output.aggregate = norm_name(source.aggregate, target) if source.aggregate else "sum" if weighs else "max"
+    if source.aggregate or source.method != "tsukamoto":  # where, with none, each rule is inverted by itself
+        output.aggregate = norm_name(source.aggregate, target) if source.aggregate else "sum" if equations else "max"
     output.terms = [_set(model, source, term, target) for term in source.terms]
     output.terms += [equation(term.name, term.expression) for term in source.equations]
     return output

@@ -80,4 +80,5 @@ def lines(system: System, target: Target) -> Iterator[str]:
                 "a rule with an equation for only some outputs, which MATLAB counts as 0", "octave", *FUZZYLITES
             )
         connective = 2 if isinstance(rule.premise, Group) and rule.premise.word == "or" else 1
-        yield f"{indices(system.inputs, tests)}, {indices(system.outputs, results)} ({spell_float(rule.weight)}) : {connective}"
+        weight = spell_float(rule.weight)
+        yield f"{indices(system.inputs, tests)}, {indices(system.outputs, results)} ({weight}) : {connective}"
