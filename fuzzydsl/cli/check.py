@@ -1,5 +1,6 @@
 import click
 
+from fuzzydsl.analysis.advice import advice
 from fuzzydsl.cli import console
 from fuzzydsl.errors import FuzzyError, counted
 
@@ -17,6 +18,8 @@ def command(specs: tuple[str, ...]) -> None:
             click.echo(f"{error}\n", err=True)
             failed = True
             continue
+        for warning in advice(model.definition):
+            click.echo(f"{warning}\n", err=True)
         counts = {"input": len(model.inputs), "output": len(model.outputs), "rule": model.rule_count}
         facts = [counted(count, noun) for noun, count in counts.items()]
         click.echo(f"{path}: ok: {', '.join(facts)}, {counted(model.parameter_count, 'parameter')}")

@@ -108,7 +108,8 @@ class Origin:
     scope: Scope
     path: Path | None
     places: dict[str, Node]  # of the `data` and `train` statements
-    statements: tuple[Statement, ...] = ()
+    statements: tuple[Statement, ...]
+    variables: dict[str, Span]  # where each is declared
 
     def error(self, place: str, message: str, fix: str = "") -> SpecError:
         return spec_error(self.source, self.places.get(place, Span(0, 1)), message, fix)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
+from fuzzydsl.ir.defuzzifiers import Defuzzifier
 from fuzzydsl.ir.options import FAMILY, NORM, options_of
-from fuzzydsl.ir.variables import Defuzzifier
 from fuzzydsl.lsp import vocabulary
 from fuzzydsl.lsp.symbols import FORMULAS, Declarations, Symbol
 from fuzzydsl.lsp.vocabulary import MATHEMATICS, OPTIONS, words

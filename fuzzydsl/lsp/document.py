@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from fuzzydsl.analysis.advice import advice
 from fuzzydsl.api.model import read_definition
 from fuzzydsl.files import plain_text
 from fuzzydsl.ir.model import Model
@@ -41,9 +42,9 @@ class Document:
 
     @cached_property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
-        _ = self.model
+        model = self.model
         try:
-            return self.report.finish()
+            return self.report.finish() + (advice(model) if model else ())
         except SpecError as error:
             return error.diagnostics
 

@@ -80,7 +80,7 @@ def _sketch(symbol: Symbol) -> list[str]:
     if not (symbol.document and (model := symbol.document.model)):
         return []
     owner = next(draft for draft in symbol.document.outline.drafts if symbol.statement in (draft.body or ()))
-    variable = next((model.variables.get(name_of(group[0])) for group in declared_variables(owner)), None)
+    variable = next((model.all_variables.get(name_of(group[0])) for group in declared_variables(owner)), None)
     term = variable and next((term for term in variable.terms if term.name == symbol.name), None)
     if not (variable and term and variable.range and all(map(isfinite, variable.range))):
         return []

@@ -59,10 +59,9 @@ class Declarations:
         for group in declared_variables(draft):
             if group[0].type == "NAME":
                 yield self._declare(draft.first.text, group[0], draft)
-            elif self.document.model and len(group) > 2:
-                for name in self.document.model.variables:
-                    if name.rpartition("_lag")[0] == name_of(group[2]) and name not in self.by_kind["input"]:
-                        span = Span(group[0].start, group[-1].end)
+            elif self.document.model:  # the checker knows which names `lags` makes
+                for name, span in self.document.model.origin.variables.items():
+                    if span.start == group[0].start:
                         yield Symbol("input", name, self._line(draft), "", self.document, span, draft)
 
     def _terms(self, draft: Draft) -> list[Symbol]:

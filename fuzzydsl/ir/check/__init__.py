@@ -82,6 +82,7 @@ def check(report: Reporter, path: Path | None = None, parsed: Parsed | None = No
             path and located(path),
             {s.head.kind: s.head for s in of_kind("data", "train")},
             statements,
+            places,
         ),
         comments=comments._replace(above=opening + comments.above, below=closing),
     )

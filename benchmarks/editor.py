@@ -1,0 +1,68 @@
+"""Time `fuzzydsl lsp` from a keystroke to its diagnostics, as a client sees it: python -m benchmarks.editor"""
+
+import argparse
+import asyncio
+import statistics
+import sys
+import time
+from itertools import islice, product
+from random import Random
+
+from lsprotocol import types as lsp
+from pygls.lsp.client import LanguageClient
+
+INPUTS, KEYSTROKES = 5, 30
+
+
+def spec(rules, equations):
+    """Every rule tests all five inputs, and concludes a term or a linear equation."""
+    rng, count = Random(0), next(n for n in range(2, 20) if n**INPUTS >= rules)
+    terms = "".join(f"  t{n} = triangle({n - 1}, {n}, {n + 1})\n" for n in range(count))
+    lines = [f"input x{i} in [0, {count - 1}] {{\n{terms}}}" for i in range(INPUTS)]
+    lines += ["output y" if equations else f"output y in [0, {count - 1}] {{\n{terms}}}", "rules {"]
+    for cell in islice(product(range(count), repeat=INPUTS), rules):
+        line = " + ".join(f"{rng.random():.8f} * x{i}" for i in range(INPUTS))
+        conclusion = f"= {line} + {rng.random():.8f}" if equations else f"is t{rng.randrange(count)}"
+        lines.append(f"  if {' and '.join(f'x{i} is t{n}' for i, n in enumerate(cell))} then y {conclusion}")
+    return "\n".join([*lines, "}\n"])
+
+
+async def delays(text):
+    """In ms: on opening, and then for each letter typed into a first line, which moves every statement."""
+    client, published, uri = LanguageClient("benchmark", "1"), asyncio.Queue(), "file:///spec.fuzzy"
+    client.feature(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda params: published.put_nowait(params))
+    await client.start_io(sys.executable, "-m", "fuzzydsl", "lsp")
+    await client.initialize_async(lsp.InitializeParams(lsp.ClientCapabilities()))
+    client.initialized(lsp.InitializedParams())
+    await asyncio.sleep(1)
+    found = []
+    for version in range(KEYSTROKES + 1):
+        typed, started = f"# {'a' * version}\n{text}", time.perf_counter()
+        if version:
+            name = lsp.VersionedTextDocumentIdentifier(version, uri)
+            change = lsp.TextDocumentContentChangeWholeDocument(typed)
+            client.text_document_did_change(lsp.DidChangeTextDocumentParams(name, [change]))
+        else:
+            client.text_document_did_open(lsp.DidOpenTextDocumentParams(lsp.TextDocumentItem(uri, "fuzzy", 0, typed)))
+        diagnostics = (await published.get()).diagnostics
+        found.append(1000 * (time.perf_counter() - started))
+        if errors := [each.message for each in diagnostics if each.severity == lsp.DiagnosticSeverity.Error]:
+            sys.exit(f"an error would spare the server its warnings: {errors[0]}")
+    await client.shutdown_async(None)
+    client.exit(None)
+    await client.stop()
+    return found
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rules", type=int, default=200, metavar="N")
+    rules = parser.parse_args().rules
+    for title, equations in (("terms", False), ("linear equations", True)):
+        opening, *typing = asyncio.run(delays(spec(rules, equations)))
+        median, worst = statistics.median(typing), max(typing)
+        print(f"{rules} rules, {title}: opening {opening:.0f} ms; a keystroke {median:.0f} ms, at worst {worst:.0f} ms")
+
+
+if __name__ == "__main__":
+    main()
