@@ -12,17 +12,16 @@ from fuzzydsl.api.model import read_definition
 from fuzzydsl.files import plain_text
 from fuzzydsl.ir.model import Model
 from fuzzydsl.syntax.diagnostics import Diagnostic, Reporter, Source, SpecError
-from fuzzydsl.syntax.parser import Heads, Outline, outline, statements
+from fuzzydsl.syntax.parser import Outline, outline, statements
 
 
 class Document:
     """Offsets count the characters of `text`, which has plain line ends. Columns count the editor's units."""
 
-    def __init__(self, typed: str, path: Path | None, units: Callable[[str], int], heads: Heads | None = None) -> None:
+    def __init__(self, typed: str, path: Path | None, units: Callable[[str], int]) -> None:
         self.typed, self.path, self.units = typed, path, units
         self.text = plain_text(re.sub("^\ufeff", " ", typed))  # the mark is a column to an editor that sends it
         self.line_starts = [0, *(match.end() for match in re.finditer("\n", self.text))]
-        self.heads = Heads(heads)
         self.report = Reporter(Source(str(path or "<spec>"), self.text))
 
     @cached_property
@@ -36,7 +35,7 @@ class Document:
         """As much of it as the errors leave."""
         with suppress(SpecError):
             if self.outline.tokens or not self.report.errors:
-                parsed = tuple(statements(self.outline.drafts, self.report, self.heads))
+                parsed = tuple(statements(self.outline.drafts, self.report))
                 return read_definition(self.report, self.path, (parsed, ()))
         return None
 

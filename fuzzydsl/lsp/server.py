@@ -38,9 +38,9 @@ class Server(LanguageServer):
         self.pauses: dict[str, float] = {}
 
     def receive(self, uri: str) -> Document:
-        path, earlier = to_fs_path(uri), self.documents.get(uri)
+        path = to_fs_path(uri)
         text, units = self.workspace.get_text_document(uri).source, self.workspace.position_codec.client_num_units
-        self.documents[uri] = Document(text, Path(path) if path else None, units, earlier.heads if earlier else None)
+        self.documents[uri] = Document(text, Path(path) if path else None, units)
         return self.documents[uri]
 
     def publish(self, uri: str, document: Document, version: int) -> None:

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
@@ -76,34 +76,9 @@ def _mark_keywords(drafts: list[Draft], block: str) -> None:
             _mark_keywords(draft.body, opened_by(draft))
 
 
-class Heads:
-    """Remembers what each statement's text parsed to, for a spec that is read again after every keystroke."""
-
-    def __init__(self, earlier: "Heads | None" = None) -> None:
-        self.earlier: dict[tuple[str, str], tuple[Node, int]] = (earlier.known or earlier.earlier) if earlier else {}
-        self.known: dict[tuple[str, str], tuple[Node, int]] = {}
-
-    def __call__(self, draft: Draft, report: Reporter) -> Node | None:
-        start = draft.tokens[0].start
-        key = draft.block, report.source.text[start : draft.tokens[-1].end]
-        head: Node | None
-        if key in self.earlier:
-            head, then = self.earlier[key]
-            head = head if then == start else _moved(head, start - then)
-        elif not (head := _head(draft, report)):
-            return None
-        self.known[key] = head, start
-        return head
-
-
-def _moved(node: Node, by: int) -> Node:
-    kind, text, children, start, end, depth = node
-    return Node._make((kind, text, children and tuple([_moved(c, by) for c in children]), start + by, end + by, depth))
-
-
-def statements(drafts: list[Draft], report: Reporter, heads: Heads | None = None) -> Iterator[Statement]:
+def statements(drafts: list[Draft], report: Reporter) -> Iterator[Statement]:
     for draft in drafts:
-        head = None if draft.broken else (heads or _head)(draft, report)
+        head = None if draft.broken else _head(draft, report)
         if head is None:
             declaring = takewhile(lambda token: token.text not in ("(", "=", "if"), draft.tokens)
             report.doubtful.update(name_of(token) for token in declaring if token.type == "NAME")
@@ -113,7 +88,7 @@ def statements(drafts: list[Draft], report: Reporter, heads: Heads | None = None
         body = None
         if draft.body is not None:
             if opened_by(draft):
-                body = tuple(statements(draft.body, report, heads))
+                body = tuple(statements(draft.body, report))
             elif head:
                 report.error(head, "this statement takes no `{ }` block", "remove the block")
         if head:
@@ -126,25 +101,41 @@ def _head(draft: Draft, report: Reporter) -> Node | None:
         for fault in {fault[2]: fault for fault in map(explain_stray, strays[::-1])}.values():  # one of each kind
             report.error(*fault)
         return None
-    parser = _lark().parse_interactive("")
-    feed: Callable[..., Any] = parser.parser_state.feed_token
-    feed(Token(f"_IN_{block.upper()}", "", 0, 0))
-    end = draft.tokens[-1].end
-    tokens, place = [*draft.tokens, Token("$END", "", end, end + 1)], 0
     try:
-        while place < len(draft.tokens):
-            feed(tokens[place])
-            place += 1
-        head: Node = feed(tokens[place], True)
+        shape = _shape(block, tuple([token.type for token in draft.tokens]))
     except UnexpectedToken as error:
+        end = draft.tokens[-1].end
+        tokens, place = [*draft.tokens, Token("$END", "", end, end + 1)], error.token.start
         report.error(*explain(tokens, place, set(error.expected), block, KEYWORDS.get(block, ())))
         return None
-    if head.depth > MAX_DEPTH:
-        report.error(
-            head, f"this is nested more than {MAX_NESTING} deep", "move a part into a family or a derived input"
-        )
+    if shape.depth > MAX_DEPTH:
+        at = Span(draft.tokens[shape.start].start, draft.tokens[shape.end].end)
+        report.error(at, f"this is nested more than {MAX_NESTING} deep", "move a part into a family or a derived input")
         return None
-    return head
+    return _filled(shape, draft.tokens)
+
+
+@lru_cache(2048)
+def _shape(block: str, types: tuple[str, ...]) -> Node:
+    """The tree of any statement with these types of token. Its texts and positions are the tokens' numbers.
+
+    Rules mostly differ in their names and numbers alone, and a keystroke changes one statement, so few are parsed.
+    """
+    feed: Callable[..., Any] = _lark().parse_interactive("").parser_state.feed_token
+    feed(Token(f"_IN_{block.upper()}", "", 0, 0))
+    for place, kind in enumerate(types):
+        feed(Token(kind, str(place), place, place))
+    return feed(Token("$END", "", len(types), len(types)), True)
+
+
+def _filled(shape: Node, tokens: list[Token]) -> Node:
+    kind, text, children, first, last, depth = shape
+    if text and (text := (token := tokens[int(text)]).text)[0] in '`"':
+        # Other backslashes stay, as in a Windows path.
+        text = re.sub(r'\\(["\\])', r"\1", text[1:-1]) if kind == "string" else name_of(token)
+    if children:
+        children = tuple([_filled(child, tokens) for child in children])
+    return tuple.__new__(Node, (kind, text, children, tokens[first].start, tokens[last].end, depth))  # the quick way
 
 
 def name_of(token: Token) -> str:
@@ -156,14 +147,13 @@ class _Builder:
     """lark calls a method for each token or rule of its name, and `__default__` for the other rules."""
 
     def NAME(self, token: Token) -> Node:
-        return Node("name", name_of(token), (), token.start, token.end)
+        return Node("name", token.text, (), token.start, token.end)
 
     def NUMBER(self, token: Token) -> Node:
         return Node("number", token.text, (), token.start, token.end)
 
     def STRING(self, token: Token) -> Node:
-        # Other backslashes stay, as in a Windows path.
-        return Node("string", re.sub(r'\\(["\\])', r"\1", token.text[1:-1]), (), token.start, token.end)
+        return Node("string", token.text, (), token.start, token.end)
 
     def COMPARE(self, token: Token) -> Node:
         return Node("operator", token.text, (), token.start, token.end)
