@@ -14,7 +14,8 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from fuzzydsl import parallel
 from fuzzydsl.api.model import Model, load, parse
 from fuzzydsl.api.training import train
-from fuzzydsl.data.table import NO_READING, Columns
+from fuzzydsl.data.numerals import NO_READING
+from fuzzydsl.data.table import Columns
 from fuzzydsl.errors import PredictionWarning
 from fuzzydsl.ir.categories import MAX_CATEGORIES, Categories
 from fuzzydsl.ir.expressions import names_in

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import namedtuple
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from math import nan
 from pathlib import Path
@@ -24,6 +24,7 @@ from fuzzydsl.syntax.parser import Parsed
 
 if TYPE_CHECKING:
     from fuzzydsl.api.state import State
+    from fuzzydsl.api.streaming import Part
     from fuzzydsl.compiler.arrays import Floats
     from fuzzydsl.training.assessment import Assessment
 
@@ -77,7 +78,7 @@ class Model:
         """The numbers that training may change."""
         return sum(Numbering(self.definition).free)
 
-    def predict(self, data: Any, jobs: int | None = None, *, simulate: bool = False) -> Any:
+    def predict(self, data: Any, jobs: int | None = None, *, simulate: bool = False, sheet: str | None = None) -> Any:
         """The outputs for an array of shape (rows, inputs), or for named columns: a mapping, a frame or a file.
 
         The result has shape (rows,), or (rows, outputs) if there are several. A missing input gives nan, or None for a
@@ -86,19 +87,19 @@ class Model:
         import numpy as np
 
         with parallel.threads(jobs):
-            results, counts = self.run(data, simulate)
+            results, counts = self.run(data, simulate, sheet)
         self._warn(counts, len(results))
         columns = self.output_columns(results)
         if len(columns) == 1:
             return columns[0]
         return np.column_stack(columns) if results.shape[1] > len(columns) else results
 
-    def predict_proba(self, data: Any, jobs: int | None = None) -> Floats:
+    def predict_proba(self, data: Any, jobs: int | None = None, *, sheet: str | None = None) -> Floats:
         """A classifier's probabilities: a column for each category, in the order declared."""
         if not self.probabilities:
             raise FuzzyError("error: this model is not a classifier, so it gives no probabilities")
         with parallel.threads(jobs):
-            results, counts = self.run(data)
+            results, counts = self.run(data, sheet=sheet)
         self._warn(counts, len(results))
         return results[:, len(self.outputs) :]
 
@@ -123,18 +124,18 @@ class Model:
         outputs = self.output_values(results) if self.probabilities else results
         return outputs[0] if len(outputs) == 1 else self._outputs_type(*outputs)
 
-    def run(self, data: Any, simulate: bool = False) -> tuple[Floats, Counts]:
+    def run(self, data: Any, simulate: bool = False, sheet: str | None = None) -> tuple[Floats, Counts]:
         """The raw results, with classes as codes and probabilities after the outputs; and the counts of odd rows."""
-        from fuzzydsl.data.ranges import refuse_outside
-        from fuzzydsl.data.rows import read_inputs
-        from fuzzydsl.data.simulation import run_free
+        import numpy as np
 
-        predictor = self.predictor
-        if simulate:
-            return run_free(predictor, self.definition, data)
-        inputs, place = read_inputs(data, self.definition)
-        refuse_outside(self.definition, inputs, place)
-        return predictor.rows(inputs)
+        parts = [(part.results, part.counts) for part in self.stream(data, simulate=simulate, sheet=sheet)]
+        return parts[0] if len(parts) == 1 else (np.concatenate([results for results, _ in parts]), parts[-1][1])
+
+    def stream(self, data: Any, *, simulate: bool = False, sheet: str | None = None) -> Iterator[Part]:
+        """As `run`, but a file comes a batch at a time."""
+        from fuzzydsl.api.streaming import stream
+
+        return stream(self.predictor, self.definition, data, simulate, sheet)
 
     def run_row(self, values: tuple[Any, ...], named: dict[str, Any]) -> tuple[list[float], Counts]:
         if named or len(values) != len(self.inputs):
@@ -165,11 +166,11 @@ class Model:
 
         return State(self)
 
-    def score(self, data: Any) -> Assessment:
+    def score(self, data: Any, *, sheet: str | None = None) -> Assessment:
         """The model's scores on a table that holds its inputs and outputs."""
         from fuzzydsl.training.assessment import score
 
-        return score(self.predictor, self.definition, data)
+        return score(self.predictor, self.definition, data, sheet)
 
     def save(self, path: files.StrPath) -> None:
         files.write_text(path, spell_model(self.definition, Path(path).parent))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -51,6 +52,7 @@ def train(
     *,
     refit: bool = False,
     final: bool = False,
+    sheet: str | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Result:
@@ -63,7 +65,7 @@ def train(
 
     if seed is not None and not (isinstance(seed, Integral) and 0 <= int(seed) <= 2**64):
         raise ValueError(f"the seed must be a whole number from 0 to 2^64, not {seed!r}")
-    started, definition = time.perf_counter(), _definition(spec)
+    started, definition = time.perf_counter(), _definition(spec, sheet)
     with parallel.threads(jobs):
         outcome = run.train(definition, data, seed and int(seed), refit, final, progress)
     path = (definition.origin.path or Path("model.fuzzy").absolute()).with_suffix(".trained.fuzzy")
@@ -92,6 +94,7 @@ def evaluate(
     seed: int = 0,
     baselines: bool = False,
     sweep: Mapping[str, Any] | None = None,
+    sheet: str | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> list[Evaluation]:
@@ -111,8 +114,9 @@ def evaluate(
     ]
     with parallel.threads(jobs):
         scheme = validation.Scheme(folds, repeats, seed, baselines)
-        return validation.evaluate(list(map(_definition, given)), data, scheme, sweeps, progress)
+        return validation.evaluate([_definition(spec, sheet) for spec in given], data, scheme, sweeps, progress)
 
 
-def _definition(spec: Model | files.StrPath) -> ir.Model:
-    return (spec if isinstance(spec, Model) else load(spec)).definition
+def _definition(spec: Model | files.StrPath, sheet: str | None) -> ir.Model:
+    definition = (spec if isinstance(spec, Model) else load(spec)).definition
+    return replace(definition, data=replace(definition.data or ir.Data(), sheet=sheet)) if sheet else definition

@@ -17,6 +17,7 @@ from fuzzydsl.files import StrPath
 from fuzzydsl.formats import DIALECTS, format_of
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value instead of tables.")
+sheet_option = click.option("--sheet", metavar="NAME", help="In a workbook.  [default: the one with the headings]")
 jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Threads to use.  [default: all cores]")
 dialect_option = click.option(
     "--dialect",

@@ -30,6 +30,7 @@ def _read_sweeps(context: click.Context, parameter: click.Parameter, texts: tupl
 @click.option(
     "--sweep", multiple=True, callback=_read_sweeps, metavar="METHOD.OPTION=A,B", help="Try each value. May repeat."
 )
+@console.sheet_option
 @console.jobs_option
 @console.json_option
 @console.dialect_option

@@ -19,14 +19,17 @@ def examples() -> dict[str, Path]:
 @click.option("--target", "targets", multiple=True, metavar="COLUMN", help="The column to predict. May repeat.")
 @click.option("-o", "--output", metavar="SPEC", help="Where to write the spec.  [default: the table's stem + .fuzzy]")
 @click.option("--example", metavar="NAME", help="Instead, copy this shipped spec and its data here.")
-def command(data: str | None, targets: tuple[str, ...], output: str | None, example: str | None) -> None:
+@console.sheet_option
+def command(
+    data: str | None, targets: tuple[str, ...], output: str | None, example: str | None, sheet: str | None
+) -> None:
     """Write a starter spec from a table, or copy a shipped one. With no arguments, list those."""
     if example and (data or targets or output):
         raise click.UsageError("--example takes no table, --target or -o.")
     if example:
         _copy(example)
     elif data and targets and data != "-":
-        _start(data, targets, output)
+        _start(data, targets, output, sheet)
     elif data or targets or output:
         raise click.UsageError("Give a table's file and the column to predict: fuzzydsl init data.csv --target y")
     else:
@@ -35,15 +38,14 @@ def command(data: str | None, targets: tuple[str, ...], output: str | None, exam
             click.echo(f"{name:{max(map(len, known))}}  {path.read_text('utf-8').splitlines()[0].removeprefix('# ')}")
 
 
-def _start(data: str, targets: tuple[str, ...], output: str | None) -> None:
-    from fuzzydsl.data.rows import open_table
+def _start(data: str, targets: tuple[str, ...], output: str | None, sheet: str | None) -> None:
     from fuzzydsl.data.starter import starter_spec
 
-    path = Path(output or f"{Path(data).stem}.fuzzy")
+    path = Path(output or f"{Path(data.removesuffix('.gz')).stem}.fuzzy")
     console.guard_inputs(path, [data])
     if not output and os.path.lexists(path):
         raise FuzzyError(f"{path}: error: this file exists\n = name another with -o, or this one to replace it")
-    files.write_text(path, starter_spec(open_table(data), targets, files.relative_path(Path(data), path.parent)))
+    files.write_text(path, starter_spec(data, targets, files.relative_path(Path(data), path.parent), sheet))
     click.echo(path)
     click.echo(f"next: fuzzydsl train {shlex.quote(str(path))}", err=True)
 

@@ -1,15 +1,19 @@
 import os
 import sys
 import unicodedata
+from collections.abc import Iterable
 from contextlib import nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
 import fuzzydsl
 from fuzzydsl import files, parallel
 from fuzzydsl.cli import console
-from fuzzydsl.data.writer import write_columns
+from fuzzydsl.data.writer import write_columns, write_rows
+
+if TYPE_CHECKING:
+    from fuzzydsl.api.streaming import Part
 
 
 @click.command("predict")
@@ -19,6 +23,7 @@ from fuzzydsl.data.writer import write_columns
 @click.option("--keep", is_flag=True, help="Put the data's columns before the outputs.")
 @click.option("--probabilities", is_flag=True, help="Add a classifier's probability for each category.")
 @click.option("--simulate", is_flag=True, help="Feed a lagged model its own outputs instead of the measured ones.")
+@console.sheet_option
 @console.jobs_option
 @console.dialect_option
 def command(
@@ -28,6 +33,7 @@ def command(
     keep: bool,
     probabilities: bool,
     simulate: bool,
+    sheet: str | None,
     jobs: int | None,
 ) -> None:
     """Predict each row of a table (- is standard input), or one row given as NAME=VALUE pairs."""
@@ -36,29 +42,40 @@ def command(
     if probabilities and not model.probabilities:
         raise click.UsageError("--probabilities is for classifiers, and this model is none.")
     names = [*model.outputs, *model.probabilities[: None if probabilities else 0]]
-    kept: list[tuple[str, list[str]]] = []
-    columns: list[Any]
-    if len(given) == 1 and ("=" not in given[0] or os.path.exists(given[0])):
-        from fuzzydsl.data.csv_file import CsvFile
-
-        table = CsvFile(given[0])
-        with parallel.threads(jobs):
-            results, counts = model.run(table, simulate)
-        columns = [*model.output_columns(results), *results.T[len(model.outputs) : len(names)]]
-        kept = [(name, table.column_texts(place)) for place, name in enumerate(table.names) if keep]
-    elif simulate:
-        raise click.UsageError("--simulate needs a table.")
-    else:
-        pairs = _pairs(given)
-        row, counts = model.run_row((), {name: None if text in ("", "NA") else text for name, text in pairs.items()})
-        columns = [[value] for value in [*model.output_values(row), *row[len(model.outputs) : len(names)]]]
-        kept = [(name, [text]) for name, text in pairs.items() if keep]
-    with files.replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
-        write_columns(
-            file, [*(_heading(name, model) for name, _ in kept), *names], [*(cells for _, cells in kept), *columns]
-        )
+    is_table = len(given) == 1 and ("=" not in given[0] or os.path.exists(given[0]))
+    if not is_table and (simulate or sheet):
+        raise click.UsageError(f"{'--simulate' if simulate else '--sheet'} needs a table.")
+    with parallel.threads(jobs), files.replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
+        if is_table:
+            notes = _write_table(file, model, names, keep, model.stream(given[0], simulate=simulate, sheet=sheet))
+        else:
+            notes = _write_row(file, model, names, keep, _pairs(given))
         file.flush()
-    console.note(*counts.notes(len(columns[0])))
+    console.note(*notes)
+
+
+def _write_table(
+    file: BinaryIO, model: fuzzydsl.Model, names: list[str], keep: bool, parts: "Iterable[Part]"
+) -> list[str]:
+    for number, part in enumerate(parts):
+        assert part.batch
+        kept = [part.batch.with_points(place) for place in range(len(part.batch.names)) if keep]
+        if number == 0:
+            write_rows(file, [[*(_heading(name, model) for name in part.batch.names if keep), *names]])
+        write_columns(
+            file, [*kept, *model.output_columns(part.results), *part.results.T[len(model.outputs) : len(names)]]
+        )
+        notes = [*part.batch.notes, *part.counts.notes(part.rows)]
+    return notes
+
+
+def _write_row(file: BinaryIO, model: fuzzydsl.Model, names: list[str], keep: bool, pairs: dict[str, str]) -> list[str]:
+    row, counts = model.run_row((), {name: None if text in ("", "NA") else text for name, text in pairs.items()})
+    values = [*model.output_values(row), *row[len(model.outputs) : len(names)]]
+    kept = pairs if keep else {}
+    headings = [*(_heading(name, model) for name in kept), *names]
+    write_rows(file, [headings, [*kept.values(), *("nan" if value is None else value for value in values)]])
+    return counts.notes(1)
 
 
 def _pairs(given: tuple[str, ...]) -> dict[str, str]:

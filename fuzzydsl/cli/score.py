@@ -7,13 +7,14 @@ from fuzzydsl.cli import console
 @click.command("score")
 @click.argument("model")
 @click.argument("data")
+@console.sheet_option
 @console.jobs_option
 @console.json_option
 @console.dialect_option
-def command(model: str, data: str, jobs: int | None, as_json: bool) -> None:
+def command(model: str, data: str, sheet: str | None, jobs: int | None, as_json: bool) -> None:
     """Score a finished model on a table, beside a linear fit to that same table."""
     with parallel.threads(jobs):
-        found = console.load(model).score(data)
+        found = console.load(model).score(data, sheet=sheet)
     console.note(*found.notes)
     if as_json:
         console.print_json(found._asdict())

@@ -22,6 +22,7 @@ HISTORY = ["candidate", "stage", "iteration", "train_rmse", "check_rmse"]
 @click.option("--refit", is_flag=True, help="Keep the rules, and only tune them.")
 @click.option("--final", is_flag=True, help="Train on all rows. There is then no test score.")
 @click.option("--history", metavar="FILE.csv", help="Write the convergence curves.")
+@console.sheet_option
 @console.jobs_option
 @console.json_option
 @console.dialect_option
@@ -33,6 +34,7 @@ def command(
     refit: bool,
     final: bool,
     history: str | None,
+    sheet: str | None,
     jobs: int | None,
     as_json: bool,
 ) -> None:
@@ -54,11 +56,11 @@ def command(
         raise FuzzyError(f"{history}: error: this file exists, and is not an earlier history\n = name another")
     source = stated.path if data is None else None if data == "-" else files.located(data)
     if not output:
-        _guard_earlier_model(target, spec, source)
+        _guard_earlier_model(target, spec, source, sheet or stated.sheet)
     with console.progress_bars() as progress:
-        result = fuzzydsl.train(spec, data, seed, refit=refit, final=final, jobs=jobs, progress=progress)
+        result = fuzzydsl.train(spec, data, seed, refit=refit, final=final, sheet=sheet, jobs=jobs, progress=progress)
     if not output:
-        _guard_earlier_model(target, spec, source)  # it may have been edited since
+        _guard_earlier_model(target, spec, source, sheet or stated.sheet)  # it may have been edited since
     result.model.save(target)
     if history:
         with files.replacing(history) as file:
@@ -69,7 +71,7 @@ def command(
     (_print_json if as_json else _print_tables)(result, target)
 
 
-def _guard_earlier_model(path: str, spec: fuzzydsl.Model, data: Path | None) -> None:
+def _guard_earlier_model(path: str, spec: fuzzydsl.Model, data: Path | None, sheet: str | None) -> None:
     """Only what this same command could write again may be replaced without being named."""
     if not os.path.lexists(path):
         return
@@ -84,6 +86,8 @@ def _guard_earlier_model(path: str, spec: fuzzydsl.Model, data: Path | None) -> 
             cause = "was trained from another spec"
         elif (earlier.data or Data()).path != data:
             cause = "was trained on another data file"
+        elif (earlier.data or Data()).sheet != sheet:
+            cause = "was trained on another sheet"
         else:
             return
     raise FuzzyError(

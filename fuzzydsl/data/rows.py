@@ -11,21 +11,23 @@ from typing import Any
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Flags, Floats, Indices, evaluate_columns
+from fuzzydsl.data.binding import Binding
+from fuzzydsl.data.headings import Wanted, tidy
 from fuzzydsl.data.table import Columns, Table
-from fuzzydsl.errors import DataError, suggestion
+from fuzzydsl.errors import DataError
 from fuzzydsl.ir.expressions import Call, Expression, Name, evaluate, names_in
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.variables import Variable
 
 
-def open_table(data: Any) -> Table:
-    """A path, a mapping of columns or a frame."""
+def open_table(data: Any, *models: Model, outputs: bool = True, sheet: str | None = None) -> Table:
+    """A path, a mapping of columns or a frame. A file's header is the row that names these models' columns."""
     if isinstance(data, Table):
         return data
     if isinstance(data, str | os.PathLike):
-        from fuzzydsl.data.csv_file import CsvFile
+        from fuzzydsl.data.table_file import TableFile
 
-        return CsvFile(data)
+        return TableFile(data, Wanted.by(*models, outputs=outputs), sheet)
     if hasattr(data, "columns") or hasattr(data, "keys"):
         return Columns(data)
     if getattr(getattr(data, "dtype", None), "names", None):
@@ -39,7 +41,7 @@ def read_inputs(data: Any, model: Model) -> tuple[Floats, Callable[[int], str]]:
         data = {name: [value] for name, value in data.items()}  # one row of a frame
     labels = data.columns if hasattr(data, "columns") else getattr(getattr(data, "dtype", None), "names", None)
     if isinstance(data, Table | str | os.PathLike | Mapping) or (labels is not None and _has_names(labels)):
-        table = open_table(data)
+        table = open_table(data, model, outputs=False)
         return Dataset(table, model).inputs(), table.place
     if any(v.categories for v in model.inputs) and np.asarray(data).dtype.kind in "OU" and np.ndim(data) == 2:
         data = _coded(np.asarray(data, object), model)
@@ -74,53 +76,41 @@ def _coded(cells: Any, model: Model) -> Any:
     ).T
 
 
-class Dataset:
+class Dataset(Binding):
     """A table as one model sees it."""
 
     def __init__(self, table: Table, model: Model) -> None:
-        self.table, self.model = table, model
-        self.marks: dict[str, list[float]] = {}  # by column, whichever variable declares them
-        for variable in model.variables.values():
-            for name in names_in(variable.source):
-                self.marks.setdefault(name, []).extend(variable.missing)
+        super().__init__(table, model)
         self.columns: dict[str, Floats] = {}
-        readings = [variable for variable in model.variables.values() if variable.is_reading]
-        self.categories = {
-            name: v.categories for v in readings if v.categories for name in (v.name, *names_in(v.source))
-        }
+
+    def place(self, row: int) -> str:
+        return self.table.place(row)
+
+    @cached_property
+    def count(self) -> int:
+        return self.table.rows
 
     @cached_property
     def groups(self) -> Indices | None:
         """Each row's group, numbered in order of first appearance."""
-        if not (self.model.data and (name := self.model.data.group)):
+        return self.numbered_groups({})
+
+    def numbered_groups(self, codes: dict[str, int]) -> Indices | None:
+        if not self.group:
             return None
-        if name not in self.table.names:
-            fix = "lags and splits never cross a group; if all rows are one group, add a column with one value"
-            raise DataError(f"{self.table.title}: error: there is no column `{name}`, which is the `group`\n = {fix}")
-        codes: dict[str, int] = {}
-        return np.array([codes.setdefault(text.strip(), len(codes)) for text in self.table.texts(name)], np.int64)
+        labels, index = self.table.labels(self.heading(self.group))
+        return np.array([codes.setdefault(tidy(label), len(codes)) for label in labels], np.int64)[index]
 
     def inputs(self) -> Floats:
         return self.matrix(self.model.inputs)
 
     def rows(self) -> Rows:
-        self.require(name for variable in self.model.variables.values() for name in names_in(self.source(variable)))
-        return Rows(self.inputs(), self.matrix(self.model.outputs), np.arange(self.table.rows), self)
+        self.table.fetch(*self.required(self.model.variables.values()))
+        return Rows(self.inputs(), self.matrix(self.model.outputs), np.arange(self.count), self)
 
     def matrix(self, variables: tuple[Variable, ...]) -> Floats:
-        sources = [self.source(variable) for variable in variables]
-        self.require(name for source in sources for name in names_in(source))
-        return np.array([self.evaluate(source) for source in sources]).T
-
-    def require(self, names: Iterable[str]) -> None:
-        headings = [str(name) for name in self.table.names]
-        faults = [
-            f"{self.table.title}: error: there is no column `{name}`\n = {suggestion(name, headings, 'headings')}"
-            for name in dict.fromkeys(names)
-            if name not in self.table.names
-        ]
-        if faults:
-            raise DataError("\n".join(faults))
+        self.table.fetch(*self.required(variables))
+        return np.array([self.evaluate(self.source(variable)) for variable in variables]).T
 
     def evaluate(self, expression: Expression) -> Floats:
         """A formula of columns. It has no value where one of them has none, or where it is not finite."""
@@ -129,27 +119,20 @@ class Dataset:
         lagged: dict[str, Floats] = {}
         plain = self._without_lags(expression, lagged)
         columns = {name: lagged[name] if name in lagged else self.column(name) for name in names_in(plain)}
-        values = evaluate_columns(plain, columns, self.table.rows)
+        values = evaluate_columns(plain, columns, self.count)
         known = np.isfinite([values, *columns.values()]).all(axis=0)
         return np.where(known, values, np.nan)
 
     def column(self, name: str) -> Floats:
         if name not in self.columns:
             values = (
-                self.table.codes(name, self.categories[name], self.marks.get(name, []))
+                self.table.codes(self.heading(name), self.categories[name], self.marks.get(name, []))
                 if name in self.categories
-                else self.table.numbers(name)
+                else self.table.numbers(self.heading(name), self.is_percent(name))
             )
             marks = self.marks.get(name)
             self.columns[name] = np.where(np.isin(values, marks), np.nan, values) if marks else values
         return self.columns[name]
-
-    def source(self, variable: Variable) -> Expression:
-        """A table may also hold a variable ready-made, under its own name."""
-        absent = any(name not in self.table.names for name in names_in(variable.source))
-        if absent and variable.name in self.table.names and variable.name not in self.marks:
-            return Name(variable.name)
-        return variable.source
 
     def _without_lags(self, expression: Expression, lagged: dict[str, Floats]) -> Expression:
         if not isinstance(expression, Call):
@@ -163,7 +146,7 @@ class Dataset:
 
     def earlier(self, steps: int) -> Indices:
         """For each row, the one so many steps before it in its group; -1 where there is none."""
-        count = self.table.rows
+        count = self.count
         groups = np.zeros(count, np.int64) if self.groups is None else self.groups
         order, result = np.argsort(groups, kind="stable"), np.full(count, -1)
         now, before = order[steps:], order[: max(0, count - steps)]
@@ -203,4 +186,4 @@ class Rows:
         return self[np.all(list(known.values()), axis=0)] if lacking else self, ", ".join(lacking)
 
     def place(self, row: int) -> str:
-        return self.dataset.table.place(int(self.index[row]))
+        return self.dataset.place(int(self.index[row]))

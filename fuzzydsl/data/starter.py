@@ -1,19 +1,22 @@
 """The starter spec that `init` writes for a table."""
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 
+from fuzzydsl.data.headings import Wanted, tidy
 from fuzzydsl.data.survey import Column, name_and_unit, survey
 from fuzzydsl.data.table import Table
+from fuzzydsl.data.table_file import TableFile
 from fuzzydsl.errors import DataError, counted, suggestion
 from fuzzydsl.syntax.tree import spell_name, spell_string
 
 
-def starter_spec(table: Table, targets: Sequence[str], path: str) -> str:
+def starter_spec(data: str, targets: Sequence[str], path: str, sheet: str | None = None) -> str:
     """A spec that trains as it stands. `path` leads from it to the table."""
+    file = TableFile(data, Wanted.named(map(tidy, targets)), sheet)
+    table = file.whole()
     headings = [_heading_of(target, table) for target in targets]
     columns = survey(table, headings)
-    outputs = [column for column in columns if column.heading in headings]
+    outputs = [column for column in columns if column.heading in [heading.replace("\n", " ") for heading in headings]]
     for column in outputs:
         if column.objection:
             raise DataError(f"{table.title}: error: `{column.heading}` cannot be predicted: {column.objection}")
@@ -25,6 +28,9 @@ def starter_spec(table: Table, targets: Sequence[str], path: str) -> str:
         f"# {spell_name(column.heading)} is left out: {column.objection}." for column in others if column.objection
     ]
     in_time = any("dates" in column.objection for column in others)
+    chosen = (
+        f", sheet = {spell_string(file.sheet)}" if file.sheet and (sheet or file.title != file.source.title) else ""
+    )
     sections = [
         [f"# Predicts {', '.join(column.name for column in outputs)} from {counted(table.rows, 'row')}."],
         [
@@ -37,7 +43,7 @@ def starter_spec(table: Table, targets: Sequence[str], path: str) -> str:
             "# Test rows are only ever scored.",
             *["# If the rows are a time series, add `split = ordered`, and perhaps inputs such as `lags(name, 1..3)`."]
             * in_time,
-            f"data {spell_string(path)} (test = 20%)",
+            f"data {spell_string(path)} (test = 20%{chosen})",
         ],
         ["# `auto` chooses the rules by cross-validation, and says what it chose.", "train { auto(max_rules = 16) }"],
     ]
@@ -46,14 +52,15 @@ def starter_spec(table: Table, targets: Sequence[str], path: str) -> str:
 
 def _heading_of(target: str, table: Table) -> str:
     """A target may be given by its heading, or by the name that it will get."""
-    headings = [str(heading) for heading in table.names]
-    wanted = name_and_unit(unicodedata.normalize("NFC", target), -2)[0].lower()
-    alike = [heading for place, heading in enumerate(headings) if name_and_unit(heading, place)[0].lower() == wanted]
-    if target not in headings and len(alike) != 1:
-        raise DataError(
-            f"{table.title}: error: there is no column `{target}`\n = {suggestion(target, headings, 'headings')}"
-        )
-    return target if target in headings else alike[0]
+    names = [name_and_unit(heading, place)[0] for place, heading in enumerate(table.names)]
+    wanted = Wanted.named([target := tidy(target)])
+    if not (places := wanted.match(table.names).get(target) or wanted.match(names).get(target)):
+        hint = suggestion(target, filter(None, table.names), "headings")
+        raise DataError(f"{table.title}: error: there is no column `{target}`\n = {hint}")
+    if len(places) > 1:
+        both = " and ".join(f"`{table.names[place]}`" for place in places[:2])
+        raise DataError(f"{table.title}: error: two columns could be `{target}`: {both}\n = give a whole heading")
+    return table.names[places[0]]
 
 
 def _lines(keyword: str, columns: list[Column]) -> Iterator[str]:

@@ -1,21 +1,21 @@
 """A first look at a table: what each column holds, and whether it can serve as an input."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats
-from fuzzydsl.data.table import NO_READING, Table
+from fuzzydsl.data.headings import key, split_unit, tidy
+from fuzzydsl.data.numerals import NO_READING, is_number
+from fuzzydsl.data.table import Table
+from fuzzydsl.data.units import bare
 from fuzzydsl.errors import DataError, counted
 from fuzzydsl.ir.categories import MAX_CATEGORIES, Categories
 from fuzzydsl.syntax.tree import RESERVED, spell_name, spell_string
 
 MOST_CATEGORIES = 20  # of an input; more would need more rows than most tables have
-_UNIT = re.compile(r"(.*\S)\s*(?:\(([^()]+)\)|\[([^\[\]]+)\])")
 _DATE = re.compile(
     r"\d{4}-\d\d(-\d\d)?|\d{1,4}([-/.])\d\d?\2\d{1,4}|\d\d?:\d\d"
     r"|(\d\d?[ -])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.?[ -]\d",
@@ -49,11 +49,11 @@ def survey(table: Table, targets: Sequence[str] = ()) -> list[Column]:
         while name != heading and name in taken:
             name += "_"
         taken.add(name)
-        column = Column(heading, name, unit)
-        if not heading or "\n" in heading or table.names.count(heading) > 1:
-            columns.append(column._replace(heading=name, objection="it has no heading of its own on one line"))
+        column = Column(" ".join(heading.split("\n")), name, (table.units[place] if table.units else "") or unit)
+        if not heading or table.names.count(heading) > 1:
+            columns.append(column._replace(heading=name, objection="it has no heading of its own"))
         else:
-            columns.append(_described(column, table, is_target=heading in targets))
+            columns.append(_described(column, heading, table, is_target=heading in targets))
     return columns
 
 
@@ -64,21 +64,27 @@ def _is_plain(heading: str) -> bool:
 def name_and_unit(heading: str, place: int) -> tuple[str, str]:
     if _is_plain(heading):
         return heading, ""
-    words, unit = (match[1], match[2] or match[3]) if (match := _UNIT.fullmatch(heading)) else (heading, "")
+    words, unit = split_unit(heading)
     name = (
         "_".join("".join(c if f"_{c}".isidentifier() else " " for c in words.lower()).split()) or f"column_{place + 1}"
     )
-    return name if _is_plain(name) else f"x_{name}", unit.strip()
+    return name if _is_plain(name) else f"x_{name}", bare(unit)
 
 
-def _described(column: Column, table: Table, is_target: bool) -> Column:
-    values = None
-    with suppress(DataError):
-        values = table.numbers(column.heading)
+def _described(column: Column, heading: str, table: Table, is_target: bool) -> Column:
+    values, fault = None, ""
+    for percent in (False, True):
+        try:
+            values = table.numbers(heading, percent)
+        except DataError as error:
+            fault = str(error).partition(": error: ")[2].replace("\n = ", "; ")
+        else:
+            column = column._replace(unit="%") if percent else column
+            break
     if values is None:
-        texts = [unicodedata.normalize("NFC", text.strip()) for text in table.texts(column.heading)]
+        texts = list(map(tidy, table.texts(heading)))
         column, known = (
-            _of_text(column, [text for text in texts if text not in NO_READING], is_target),
+            _of_text(column, [text for text in texts if text not in NO_READING], is_target, fault),
             sum(t not in NO_READING for t in texts),
         )
     else:
@@ -113,18 +119,17 @@ def _of_numbers(column: Column, values: Floats, is_target: bool) -> Column:
     return column
 
 
-def _of_text(column: Column, texts: list[str], is_target: bool) -> Column:
+def _of_text(column: Column, texts: list[str], is_target: bool, fault: str) -> Column:
     spellings: dict[str, str] = {}
     for text in texts:
-        spellings.setdefault(text.casefold(), text)
-    numbers = sum(bool(re.fullmatch(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?", text)) for text in texts)
+        spellings.setdefault(key(text), text)
+    numbers = sum(map(is_number, texts))
     if len(spellings) < 2:
         return column._replace(objection="it is constant")
     if sum(bool(_DATE.match(text)) for text in texts[:100]) > 0.9 * len(texts[:100]):
         return column._replace(objection="it holds dates or times")
-    if numbers > len(texts) / 2 and len(spellings) > 6:
-        odd = next(text for text in texts if not re.fullmatch(r"[-+]?\d*\.?\d+([eE][-+]?\d+)?", text))
-        return column._replace(objection=f"among its numbers is `{odd[:30]}`; correct such cells to use it")
+    if numbers == len(texts) or (numbers > len(texts) / 2 and len(spellings) > 6):
+        return column._replace(objection=fault)
     if len(spellings) > 0.5 * len(texts):
         return column._replace(objection="nearly every row differs, like an identifier or a remark")
     if len(spellings) > (MAX_CATEGORIES if is_target else MOST_CATEGORIES) or any("\n" in text for text in spellings):

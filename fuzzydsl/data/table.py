@@ -1,31 +1,41 @@
 """Named columns, from a file or from memory."""
 
-import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
-from fuzzydsl.compiler.arrays import Floats
+from fuzzydsl.compiler.arrays import Floats, Indices
+from fuzzydsl.data.headings import key, split_unit, tidy
+from fuzzydsl.data.numerals import is_blank
 from fuzzydsl.errors import DataError, suggestion
 from fuzzydsl.ir.categories import Categories
 
-NO_READING = ("", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "#DIV/0!", "-")
+Labels = tuple[list[str], Indices]  # a column's distinct cells in order of first appearance, and which each row has
 
 
 class Table(ABC):
     title: str  # for messages
-    names: Sequence[str]
+    names: Sequence[str]  # the headings
+    units: Sequence[str] = ()  # from a row under them
     rows: int
+    notes: Sequence[str] = ()  # what the reader took for granted
     sha256 = ""  # of the file, if there is one
 
     @abstractmethod
-    def numbers(self, name: str) -> Floats:
-        """A column, with nan where it has no reading."""
+    def numbers(self, name: str, percent: bool = False) -> Floats:
+        """A column, with nan where it has no reading. With `percent`, its unit is %, and `45%` is 45."""
 
     @abstractmethod
-    def texts(self, name: str) -> list[str]: ...
+    def labels(self, name: str) -> Labels: ...
+
+    def fetch(self, numeric: dict[str, bool], textual: Collection[str]) -> None:  # noqa: B027
+        """Says which columns will be asked for, and with which `percent`, so that a file is read only once."""
+
+    def texts(self, name: str) -> list[str]:
+        labels, index = self.labels(name)
+        return [labels[place] for place in index.tolist()]
 
     def place(self, row: int) -> str:
         """How a message begins that is about this row, counted from 0."""
@@ -36,32 +46,29 @@ class Table(ABC):
             raise DataError(f"{self.title}: error: two columns are headed `{name}`\n = rename or remove one")
         return self.names.index(name)
 
+    def unit(self, name: str) -> str:
+        return (self.units[self.position(name)] if self.units else "") or split_unit(name)[1]
+
     def codes(self, name: str, categories: Categories, marks: Sequence[float]) -> Floats:
         """A column of categories. A label that is declared is never taken for a missing value."""
-        texts, codes = self.texts(name), dict[str, float]()
-        blanks = {*NO_READING, *(spelling for mark in marks for spelling in (str(mark), f"{mark:g}"))}
-        for text in dict.fromkeys(texts):
-            label = categories.label(unicodedata.normalize("NFC", text))
-            if label is None and text.strip() not in blanks:
-                message = f"`{text[:60]}` in the column `{name}` is none of its categories"
-                hint = suggestion(text, categories.labels, "categories")
-                raise DataError(f"{self.place(texts.index(text))}: error: {message}\n = {hint}")
-            codes[text] = np.nan if label is None else categories.codes[label]
-        return np.array([codes[text] for text in texts], float)
+        if categories.numeric:
+            values = self.numbers(name)
+            if (unknown := ~np.isin(values, [*categories.values, *marks]) & ~np.isnan(values)).any():
+                raise self._unknown(name, int(unknown.argmax()), f"{values[unknown][0]:g}", categories)
+            return values
+        (texts, index), codes = self.labels(name), []
+        blanks = {spelling for mark in marks for spelling in (str(mark), f"{mark:g}")}
+        for place, text in enumerate(texts):
+            alike = [label for label in categories.labels if key(label) == key(text)]
+            label = categories.label(tidy(text)) or (alike[0] if len(alike) == 1 else None)
+            if label is None and not is_blank(text) and text.strip() not in blanks:
+                raise self._unknown(name, int(np.argmax(index == place)), text, categories)
+            codes.append(np.nan if label is None else categories.codes[label])
+        return np.array(codes, float)[index]
 
-    def parsed(self, name: str, cells: Sequence[Any]) -> Floats:
-        """The slow way to a column's numbers, which can say which cell is not one."""
-        values = np.full(len(cells), np.nan)
-        for row, cell in enumerate(cells):
-            text = str(cell).strip()
-            if cell is not None and text not in (*NO_READING, "<NA>", "NaT"):
-                try:
-                    values[row] = float(text.replace("_", " ") if isinstance(cell, str) else cell)
-                except (TypeError, ValueError):
-                    fix = "write a point for decimals, and no separator for thousands" if "," in text else ""
-                    message = f"{self.place(row)}: error: `{text[:60]}` in the column `{name}` is not a number"
-                    raise DataError(f"{message}\n = {fix or 'correct it, or leave the cell empty'}") from None
-        return values
+    def _unknown(self, name: str, row: int, text: str, categories: Categories) -> DataError:
+        message = f"`{text[:60]}` in the column `{name}` is none of its categories"
+        return DataError(f"{self.place(row)}: error: {message}\n = {suggestion(text, categories.labels, 'categories')}")
 
 
 class Columns(Table):
@@ -69,9 +76,10 @@ class Columns(Table):
 
     def __init__(self, columns: Any) -> None:
         self.title, self.columns = "data", columns
-        self.names = list(columns.columns if hasattr(columns, "columns") else columns.keys())
+        self.keys = list(columns.columns if hasattr(columns, "columns") else columns.keys())
+        self.names = [str(name) for name in self.keys]
         try:
-            lengths = {name: len(columns[name]) for name in self.names}
+            lengths = {name: len(columns[name]) for name in self.keys}
         except TypeError:
             raise DataError(
                 "data: error: each column must be a sequence\n = for one row, call the model itself"
@@ -81,18 +89,32 @@ class Columns(Table):
             if length != self.rows:
                 raise DataError(f"data: error: the column `{name}` has {length} values, and another has {self.rows}")
 
-    def numbers(self, name: str) -> Floats:
+    def numbers(self, name: str, percent: bool = False) -> Floats:
         cells = self._cells(name)
         if cells.dtype.kind in "biuf" and cells.ndim == 1:
             return cells.astype(float, copy=False)
-        return self.parsed(name, (cells.astype(str) if cells.dtype.kind in "mM" else cells).tolist())
+        from fuzzydsl.data.batch import Batch, Form
+        from fuzzydsl.data.cells import column_of
 
-    def texts(self, name: str) -> list[str]:
+        column = column_of([float(cell) if isinstance(cell, bool | np.bool_) else cell for cell in cells.tolist()])
+        return Batch(Form(self.title, [name], row_name=": row "), [column], range(1, self.rows + 1)).numbers(
+            name, percent
+        )
+
+    def labels(self, name: str) -> Labels:
         """A frame's own marks for no value become empty cells."""
-        cells = self._cells(name)
-        cells = (cells.astype(str) if cells.dtype.kind in "mM" else cells).tolist()
-        return ["" if cell is None or str(cell) in ("<NA>", "NaT") else str(cell) for cell in cells]
+        seen: dict[str, int] = {}
+        texts = (
+            "" if cell is None or str(cell) in ("<NA>", "NaT") else str(cell) for cell in self._cells(name).tolist()
+        )
+        index = np.array([seen.setdefault(text, len(seen)) for text in texts], np.int64)
+        return list(seen), index
 
     def _cells(self, name: str) -> Any:
-        column = self.columns[self.names[self.position(name)]]
-        return np.ma.filled(column.astype(float), np.nan) if np.ma.isMaskedArray(column) else np.asarray(column)
+        column = self.columns[self.keys[self.position(name)]]
+        if np.ma.isMaskedArray(column):
+            return np.ma.filled(column.astype(float), np.nan)
+        cells = np.asarray(column)
+        if cells.dtype.kind == "U" and isinstance(column, list | tuple):
+            return np.array(column, object)  # or a number among texts would become one, and 1.234 doubtful
+        return cells.astype(str) if cells.dtype.kind in "mM" else cells

@@ -2,8 +2,14 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
+
+# Text that a spreadsheet would run as a formula gets a leading apostrophe.
+_FORMULA = r"^ *[-=+@\t\r]"
+_HARMLESS = r"^(-| *[-+]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)? *|-inf)$"
+_SPECIAL = ',"\r\n'
 
 
 def write_rows(file: BinaryIO, rows: Iterable[Sequence[object]]) -> None:
@@ -14,28 +20,53 @@ def write_rows(file: BinaryIO, rows: Iterable[Sequence[object]]) -> None:
         text.detach()
 
 
-def write_columns(file: BinaryIO, headings: Sequence[str], columns: Sequence[Any]) -> None:
-    """Lists or arrays. Arrow writes arrays of numbers many times faster, and spells a missing one `nan` too."""
-    write_rows(file, [headings])
-    if not all(getattr(column, "dtype", None) == float for column in columns):  # noqa: E721
-        cells = (
-            ["nan" if cell is None else cell for cell in getattr(column, "tolist", column.copy)()] for column in columns
-        )
-        write_rows(file, zip(*cells, strict=True))
-        return
+def write_columns(file: BinaryIO, columns: Sequence[Any]) -> None:
+    """Arrays of numbers or of classes, and Arrow's texts. Arrow is many times faster, and spells `nan` alike."""
     import pyarrow as pa
+    import pyarrow.compute as pc
     from pyarrow import csv as arrow
 
-    table = pa.table(list(columns), names=[str(place) for place in range(len(columns))])
-    arrow.write_csv(table, file, arrow.WriteOptions(include_header=False, batch_size=16384))
+    from fuzzydsl.data.cells import from_numpy
+
+    if all(getattr(column, "dtype", None) == float for column in columns):  # noqa: E721
+        table = pa.table(list(map(from_numpy, columns)), names=[str(place) for place in range(len(columns))])
+        arrow.write_csv(table, file, arrow.WriteOptions(include_header=False, batch_size=16384))
+    elif len(columns[0]):
+        *others, last = map(_spelled, columns)
+        lines = pc.binary_join_element_wise(*others, pc.binary_join_element_wise(last, "", "\n"), ",")
+        for chunk in pa.chunked_array(lines).chunks:
+            _, ends, content = chunk.buffers()
+            file.write(content[: memoryview(ends).cast("i")[len(chunk)]])
+
+
+def _spelled(column: Any) -> Any:
+    """As `write_rows` would write each cell."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    from fuzzydsl.data.cells import from_numpy, may_hold
+
+    if getattr(column, "dtype", None) == float:  # noqa: E721
+        cells = from_numpy(column).cast(pa.string())
+        return pa.chunked_array(
+            [
+                pc.if_else(
+                    pc.ascii_is_decimal(pc.ascii_ltrim(cells, "-")), pc.binary_join_element_wise(cells, ".0", ""), cells
+                )
+            ]
+        )
+    if hasattr(column, "dtype"):
+        column = pa.chunked_array([["nan" if cell is None else str(cell) for cell in column]], pa.string())
+    cells = column.fill_null("")
+    if may_hold(cells, "=+-@\t\r"):
+        active = pc.and_not(pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _HARMLESS))
+        cells = pc.if_else(active, pc.binary_join_element_wise("'", cells, ""), cells)
+    if may_hold(cells, _SPECIAL):
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+        cells = pc.if_else(pc.match_substring_regex(cells, f"[{_SPECIAL}]"), quoted, cells)
+    return cells
 
 
 def _inert(cell: object) -> object:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    if not isinstance(cell, str) or not cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) or cell == "-":
-        return cell
-    try:
-        float(cell)
-    except ValueError:
-        return f"'{cell}"
-    return cell
+    is_active = isinstance(cell, str) and re.match(_FORMULA, cell) and not re.fullmatch(_HARMLESS, cell)
+    return f"'{cell}" if is_active else cell

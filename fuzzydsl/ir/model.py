@@ -52,6 +52,7 @@ class Data:
     check: float | Path | None = option(None, _SHARE, "rows that choose between models: 20% where a stage does, else 0")
     split: str | None = option(None, choice("random", "ordered"), "`ordered` where an input uses `lag`, else `random`")
     group: str | None = option(None, NAME, "a column whose equal values stay on one side of every split")
+    sheet: str | None = option(None, TEXT, "of a workbook; else the one that has the spec's columns")
 
 
 @dataclass(frozen=True)

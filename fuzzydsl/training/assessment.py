@@ -50,6 +50,7 @@ def assess(predictor: Predictor, rows: Rows, fitted: Rows, noun: str = "row") ->
 def complete(rows: Rows, noun: str, notes: list[str]) -> Rows:
     """The rows that have every value, with a note on the others."""
     kept, lacking = rows.complete()
+    notes += [note for note in rows.dataset.table.notes if note not in notes]
     if lacking:
         notes.append(f"left out {len(rows) - len(kept):,} of {len(rows):,} {noun}s that lack a value: {lacking}")
     return kept
@@ -63,9 +64,9 @@ def require_rows(rows: Rows, least: int) -> None:
         raise DataError(f"{rows.dataset.table.title}: error: {message}{detail}")
 
 
-def score(predictor: Predictor, model: Model, data: Any) -> Assessment:
+def score(predictor: Predictor, model: Model, data: Any, sheet: str | None = None) -> Assessment:
     """With no training rows at hand, the baselines are fitted to the very rows that are scored."""
-    notes, everything = list[str](), Dataset(open_table(data), model).rows()
+    notes, everything = list[str](), Dataset(open_table(data, model, sheet=sheet), model).rows()
     require_rows(everything, 1)
     rows = complete(everything, "row", notes)
     refuse_outside(model, rows.inputs, rows.place)

@@ -30,7 +30,8 @@ def data_statement(spec: Model, data: Any) -> Data:
 
 
 def read_rows(spec: Model, data: Any) -> Rows:
-    return Dataset(open_table(data_statement(spec, data).path if data is None else data), spec).rows()
+    stated = data_statement(spec, data)
+    return Dataset(open_table(stated.path if data is None else data, spec, sheet=stated.sheet), spec).rows()
 
 
 def check_share(recipe: Recipe) -> float | Path:
@@ -43,7 +44,8 @@ def divide(rows: Rows, test: float | Path, check: float | Path, seed: np.random.
     shares = [0.0 if isinstance(part, Path) else part for part in (test, check)]
     parts = split(rows, shares[0], shares[1], np.random.default_rng(seed))
     files = {name: part for name, part in {"test": test, "check": check}.items() if isinstance(part, Path)}
-    others = {name: read_rows(rows.dataset.model, path) for name, path in files.items()}
+    model = rows.dataset.model
+    others = {name: Dataset(open_table(path, model), model).rows() for name, path in files.items()}
     digests = [part.dataset.table.sha256 for part in (rows, *others.values())]
     if len(set(digests)) < len(digests):
         message = "the training, check and test rows must not come from the same table"

@@ -60,8 +60,12 @@ def evaluate(
 ) -> list[Evaluation]:
     if scheme.baselines:
         require_scikit_learn()
-    sources = [data_statement(spec, data).path if data is None else None for spec in specs]
-    opened = {source: open_table(data if source is None else source) for source in dict.fromkeys(sources)}
+    sources = [(stated.path, stated.sheet) for stated in (data_statement(spec, data) for spec in specs)]
+    readers = {source: [spec for spec, its in zip(specs, sources, strict=True) if its == source] for source in sources}
+    opened = {
+        (path, sheet): open_table(path if data is None else data, *models, sheet=sheet)
+        for (path, sheet), models in readers.items()
+    }
     tables = [next(t for t in opened.values() if t.sha256 == opened[source].sha256) for source in sources]
     peers = [[other for other, its in zip(specs, tables, strict=True) if its is table] for table in tables]
     recipes = [_recipe(spec, others) for spec, others in zip(specs, peers, strict=True)]

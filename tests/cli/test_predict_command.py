@@ -96,17 +96,15 @@ def test_rows_outside_a_range_are_counted_or_refused():
     ("content", "place", "message"),
     [
         ("", "", "headings"),
-        ("a,B,y\n1,0,1\n", "", "did you mean `B`"),
+        ("a,bb,y\n1,0,1\n", "", "did you mean `bb`"),
         ("a,b,a,y\n1,0,1,1\n", "", "two columns"),
-        ("a;b;y\n1;0;1\n", ":1", "commas"),
         ("a,b,y\n1,0,1\n1,0\n", ":3", "2 cells"),
         ("a,b,y\n1,0,1\n\n1,oops,1\n", ":4", "`oops` in the column `b`"),
-        ('a,b,y\n"1,5",0,1\n', ":2", "point for decimals"),
+        ('a,b,y\n"1,500",0,1\n', ":2", "ambiguous"),
         ("a,b,y\n2020-01-01,0,1\n", ":2", "not a number"),
-        ("a,b,y\n1,0,1\n".encode("utf-16"), "", "UTF-8"),
-        (b"a,b,y\n" + b"1,0,1\n" * 5000 + b"1,\xb0,1\n", "", "UTF-8"),
+        (b"a,b,y\n" + b"1,0,1\n" * 5000 + b"1,\xb0,1\n", ":5002", "`°` in the column `b`"),
     ],
-    ids=["empty", "heading", "twice", "semicolons", "ragged", "word", "comma", "date", "utf-16", "latin-1"],
+    ids=["empty", "heading", "twice", "ragged", "word", "comma", "date", "latin-1"],
 )
 def test_a_bad_table_gets_a_located_error(command, content, place, message):
     write("bad.csv", content)

@@ -26,6 +26,7 @@ class Where(Filter):
         dataset = context.rows.dataset
         sources = {name: dataset.source(variable) for name, variable in dataset.model.variables.items()}
         for name in names_in(self.condition):
-            if name not in (known := [*sources, *map(str, dataset.table.names)]):
+            if name not in sources and not dataset.has(name):
+                known = [*sources, *dataset.table.names]
                 raise Refusal(f"`{name}` is neither a variable nor a column", suggestion(name, known, "names"))
         return dataset.evaluate(substitute(self.condition, sources))[context.rows.index] == 1

@@ -1,0 +1,33 @@
+"""Numbers as they are typed: either decimal mark, thousands separators, and the marks for no reading."""
+
+import re
+
+NO_READING = ("", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "#DIV/0!", "-")  # in any column
+_NOT_AVAILABLE = "#NV #N/D #N/B #ND #Н/Д #SAKNAS! #I/T #YOK #¡DIV/0! #DEEL/0! #ДЕЛ/0!"  # noqa: RUF001 (Excel abroad)
+_OTHERS = "n.a. none null <NA> NaT ? -- \N{EN DASH} \N{EM DASH} \N{MINUS SIGN} #VALUE! #NUM! #REF! #NAME? #NULL!"
+NO_NUMBER = frozenset(mark.lower() for mark in (*NO_READING, *_NOT_AVAILABLE.split(), *_OTHERS.split()))
+
+MINUS = "[\N{MINUS SIGN}\N{EN DASH}]"
+SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"  # and Swiss marks
+OTHER = {".": ",", ",": "."}
+
+
+def _pattern(mark: str) -> str:
+    group = f"[{OTHER[mark]}{SPACES}]"
+    grouped = f"[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+"
+    digits = f"(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:e[-+]?[0-9]+)?|{grouped}(?:[{mark}][0-9]*)?"
+    return f"(?i)^[-+]?(?:{digits}|inf|infinity|nan)$"
+
+
+# A number, for each decimal mark. Both Python and Arrow read these patterns.
+NUMBER = {mark: _pattern(mark) for mark in OTHER}
+_PATTERNS = [re.compile(pattern) for pattern in NUMBER.values()]
+
+
+def is_number(cell: str) -> bool:
+    cell = re.sub(MINUS, "-", cell.strip().rstrip("%").rstrip())
+    return any(pattern.match(cell) for pattern in _PATTERNS)
+
+
+def is_blank(cell: str) -> bool:
+    return cell.strip().lower() in NO_NUMBER

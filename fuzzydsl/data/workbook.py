@@ -1,0 +1,134 @@
+"""Workbooks: xlsx, xls and ods. The sheet that is meant is the one that has the spec's headings."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError, SheetVisibleEnum
+
+from fuzzydsl.data.batch import Batch, Form
+from fuzzydsl.data.cells import column_of
+from fuzzydsl.data.disguises import undisguised, xls_percentages
+from fuzzydsl.data.header import HEAD_ROWS, Header, find_header, refuse_faulty, without_header
+from fuzzydsl.data.headings import Wanted, key
+from fuzzydsl.data.source import Source
+from fuzzydsl.errors import DataError, suggestion
+
+MAX_UNPACKED = 500 * 2**20
+MAX_CELLS = 20_000_000  # in the rectangle that a sheet's cells span
+
+
+class _Sheet(NamedTuple):
+    name: str
+    rows: list[list[Any]]
+    first: int  # the number of the first row
+    header: Header | None
+
+    @property
+    def rank(self) -> tuple[int, ...]:
+        """A table comes before a page of notes that has its words, and before numbers that have no headings."""
+        return (self.header.merit.met, self.header.merit.numbers, self.header.is_headed) if self.header else (-1,)
+
+
+class Workbook:
+    def __init__(self, source: Source, wanted: Wanted, sheet: str | None) -> None:
+        self.source = source
+        self.percentages: dict[str, dict[tuple[int, int], str]] = {}
+        with self._reading():
+            book = CalamineWorkbook.from_filelike(self._content())
+            best = self._chosen(book, wanted, sheet)
+        self.sheet = best.name
+        title = source.title + f"[{best.name}]" * (len(book.sheet_names) > 1)
+        header = refuse_faulty(best.header, title)
+        rows = best.rows[header.body :]
+        columns = [column_of(cells) for cells in zip(*rows, strict=True)] or [column_of([])] * len(header.names)
+        used = [place for place, name in enumerate(header.names) if name or columns[place].end()]
+        units = [header.units[place] for place in used if header.units]
+        self.form = Form(title, [header.names[place] for place in used], units, header.notes)
+        self.columns, self.lines = (
+            [columns[place] for place in used],
+            range(best.first, best.first + len(best.rows))[header.body :],
+        )
+
+    def batches(self) -> Iterator[Batch]:
+        yield Batch(self.form, self.columns, self.lines)
+
+    def _content(self) -> Any:
+        file = self.source.unpacked()
+        if not self.source.signature.startswith(b"PK"):
+            self.percentages = xls_percentages(file.read())
+            file.seek(0)
+            return file
+        with zipfile.ZipFile(file) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+            self.source.refuse_bomb(size, self.source.size)
+            if size > MAX_UNPACKED:
+                raise self._too_large(f"a workbook may unpack to at most {MAX_UNPACKED >> 20} MB")
+            file = undisguised(archive) or file
+        file.seek(0)
+        return file
+
+    def _chosen(self, book: Any, wanted: Wanted, sheet: str | None) -> _Sheet:
+        title, names = self.source.title, book.sheet_names
+        if sheet is not None:
+            alike = [name for name in names if name == sheet] or [name for name in names if key(name) == key(sheet)]
+            if len(alike) != 1:
+                raise DataError(f"{title}: error: there is no sheet `{sheet}`\n = {suggestion(sheet, names, 'sheets')}")
+            return self._read(book, alike[0], wanted)
+        sheets = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible] or names
+        best, fitting = _Sheet("", [], 1, None), []
+        for found in (self._read(book, name, wanted) for name in sheets):
+            if found.rank > best.rank:
+                best, fitting = found, []
+            if found.rank == best.rank and found.rank[0] == len(wanted.needs):
+                fitting.append(found.name)
+        if len(fitting) > 1:
+            message = f"more than one sheet has these columns: {', '.join(f'`{name}`' for name in fitting)}"
+            raise DataError(f'{title}: error: {message}\n = choose one with --sheet, or `sheet = "{fitting[0]}"`')
+        return best
+
+    def _read(self, book: Any, name: str, wanted: Wanted) -> _Sheet:
+        sheet = book.get_sheet_by_name(name)
+        if sheet.height * sheet.width > MAX_CELLS:
+            raise self._too_large(f"the cells of `{name}` span over {MAX_CELLS:,} places")
+        rows, (top, left) = sheet.to_python(preserve_errors=True, empty_as_none=True), sheet.start or (0, 0)
+        for (at, column), text in self.percentages.get(name, {}).items():
+            rows[at - top][column - left] = text
+        for (first, column), (last, _) in _merged(sheet):  # such a cell holds for each of its rows
+            if first >= top and left <= column < left + sheet.width:
+                for row in rows[first - top + 1 : last - top + 1]:
+                    row[column - left] = rows[first - top][column - left]
+        for row in rows:
+            if CellError in map(type, row):
+                row[:] = ["#N/A" if isinstance(cell, CellError) else cell for cell in row]
+        head = [(top + 1 + place, list(map(_spelled, row))) for place, row in enumerate(rows[:HEAD_ROWS])]
+        header = find_header(head, wanted)
+        if not (header and header.merit.met):
+            header = without_header(head, wanted) or header
+        return _Sheet(name, rows, top + 1, header)
+
+    def _too_large(self, cause: str) -> DataError:
+        return DataError(f"{self.source.title}: error: {cause}\n = save the table alone, as CSV or Parquet")
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except PasswordError:
+            raise DataError(f"{self.source.title}: error: this workbook needs a password\n = save it without") from None
+        except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError) as error:
+            fix = "it may be damaged; if it is a zip archive, unpack it first"
+            raise DataError(f"{self.source.title}: error: cannot read this as a workbook: {error}\n = {fix}") from None
+
+
+def _merged(sheet: Any) -> list[Any]:
+    try:
+        return sheet.merged_cell_ranges or []
+    except NotImplementedError:  # for ods
+        return []
+
+
+def _spelled(cell: Any) -> str:
+    return "" if cell is None else str(cell).strip().removesuffix(".0" if isinstance(cell, float) else "")
