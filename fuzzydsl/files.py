@@ -11,7 +11,8 @@ from fuzzydsl.errors import FuzzyError
 StrPath = str | os.PathLike[str]
 
 MAX_TEXT = 16 * 2**20
-_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 cp1253 cp1254 cp932 gb18030 cp949"
+_WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")  # in these, a space or a line end has a zero byte
+_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "gb18030", "cp949")
 
 
 def shipped(folder: str) -> Path:
@@ -40,7 +41,9 @@ def encoding_of(content: bytes) -> str | None:
             return "utf-8"  # without the time that it takes to load the detector
     from chardet import detect_all
 
-    guesses = detect_all(content, True, compat_names=False, include_encodings=_ENCODINGS.split())
+    guesses = detect_all(
+        content, True, compat_names=False, include_encodings=_WIDE if b"\0" in content else _CODE_PAGES
+    )
     # One accent or degree sign fits several code pages, and the Western one is by far the commonest.
     return max(guesses, key=lambda guess: guess["confidence"] + 0.015 * (guess["encoding"] == "cp1252"))["encoding"]
 

@@ -30,10 +30,10 @@ def stream(predictor: Predictor, model: Model, data: Any, simulate: bool, sheet:
     if simulate:
         yield from _free_run(predictor, model, data, sheet)
         return
-    rows, counts = 0, Counts()
+    rows, counts, held = 0, Counts(), list[float]()
     for inputs, place, batch in _inputs(model, data, sheet):
         refuse_outside(model, inputs, place)
-        results, more = predictor.rows(inputs)
+        results, more = predictor.rows(inputs, held)
         rows, counts = rows + len(results), Counts(*map(operator.add, counts, more))
         yield Part(results, batch, rows, counts)
 

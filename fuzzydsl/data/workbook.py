@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetVisibleEnum,
+)
 
 from fuzzydsl.data.batch import Batch, Form
 from fuzzydsl.data.cells import column_of
@@ -78,7 +85,7 @@ class Workbook:
                 raise DataError(f"{title}: error: there is no sheet `{sheet}`\n = {suggestion(sheet, names, 'sheets')}")
             return self._read(book, alike[0], wanted)
         sheets = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible] or names
-        best, fitting = _Sheet("", [], 1, None), []
+        best, fitting = _Sheet("", [], 1, None), list[str]()
         for found in (self._read(book, name, wanted) for name in sheets):
             if found.rank > best.rank:
                 best, fitting = found, []
@@ -126,7 +133,7 @@ class Workbook:
 def _merged(sheet: Any) -> list[Any]:
     try:
         return sheet.merged_cell_ranges or []
-    except NotImplementedError:  # for ods
+    except MergedCellsNotSupported:  # for ods
         return []
 
 
