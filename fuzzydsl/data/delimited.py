@@ -40,7 +40,7 @@ class Delimited:
         stated = re.match(rb'"?sep=(.)"?[,;]*\s*$', b"".join(head[:1]))
         head[: bool(stated)] = [b"\n"] * bool(stated)
         text = b"".join(head)
-        present = [sign for sign in _SEPARATORS if sign.encode() in text or sign == ","]
+        present = [sign for sign in _SEPARATORS if sign.encode() in text or sign in ",;"]
         self.separator, records, header = self._dialect([stated[1].decode()] if stated else present, text, wanted)
         self.first = records[header.body][0] if header.body < len(records) else len(head) + 1
         self.width = max((place + 1 for place, name in enumerate(header.names) if name), default=0)

@@ -1,9 +1,11 @@
 """Workbooks: xlsx, xls and ods. The sheet that is meant is the one that has the spec's headings."""
 
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import reduce
 from typing import Any, NamedTuple
 
 from python_calamine import (
@@ -73,6 +75,12 @@ class Workbook:
             self.source.refuse_bomb(size, self.source.size)
             if size > MAX_UNPACKED:
                 raise self._too_large(f"a workbook may unpack to at most {MAX_UNPACKED >> 20} MB")
+            if any(
+                _span(archive, name) > MAX_CELLS for name in archive.namelist() if name.startswith("xl/worksheets/")
+            ):
+                raise self._too_large(
+                    f"a sheet may span at most {MAX_CELLS:,} cells; is there a stray one, far from the rest?"
+                )
             file = undisguised(archive) or file
         file.seek(0)
         return file
@@ -97,9 +105,7 @@ class Workbook:
         return best
 
     def _read(self, book: Any, name: str, wanted: Wanted) -> _Sheet:
-        sheet = book.get_sheet_by_name(name)
-        if sheet.height * sheet.width > MAX_CELLS:
-            raise self._too_large(f"the cells of `{name}` span over {MAX_CELLS:,} places")
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         rows, (top, left) = sheet.to_python(preserve_errors=True, empty_as_none=True), sheet.start or (0, 0)
         for (at, column), text in self.percentages.get(name, {}).items():
             rows[at - top][column - left] = text
@@ -128,6 +134,22 @@ class Workbook:
         except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError) as error:
             fix = "it may be damaged; if it is a zip archive, unpack it first"
             raise DataError(f"{self.source.title}: error: cannot read this as a workbook: {error}\n = {fix}") from None
+
+
+def _span(archive: zipfile.ZipFile, name: str) -> int:
+    """The library allocates the whole rectangle. A sheet's stated size also counts cells that only have a format."""
+
+    def area(cells: list[tuple[bytes, bytes]]) -> int:
+        columns = (
+            reduce(lambda count, letter: 26 * count + letter - 64, letters, 0) for letters in {c for c, _ in cells}
+        )
+        return max(columns, default=0) * max((int(row) for _, row in cells), default=0)
+
+    with archive.open(name) as sheet:
+        start = sheet.read(4096)
+        if 0 < (stated := area(re.findall(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', start))) <= MAX_CELLS:
+            return stated
+        return area(re.findall(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>(?!</c>)', start + sheet.read()))
 
 
 def _merged(sheet: Any) -> list[Any]:
