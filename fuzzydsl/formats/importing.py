@@ -16,7 +16,7 @@ from fuzzydsl.formats.rewriting import rewrite
 from fuzzydsl.formats.system import NOWHERE, System
 from fuzzydsl.ir.check import check
 from fuzzydsl.ir.model import Model
-from fuzzydsl.syntax.diagnostics import Diagnostic, Reporter, Source, SpecError
+from fuzzydsl.syntax.diagnostics import Diagnostic, Located, Reporter, Source, SpecError
 
 _HOME = "Imported from {file}, a .{format} file, with the semantics of {title}."
 
@@ -57,10 +57,14 @@ def _checked(lines: list[Line], report: Reporter) -> Model:
     except SpecError as error:
         found = error.diagnostics
     ends = list(accumulate(len(text) + 1 for text, _ in lines))
+
+    def locate(drafted: Located) -> Located:
+        place = bisect(ends, drafted.start)
+        return lines[place][1] if place < len(lines) else NOWHERE
+
     for diagnostic in found:
-        place = bisect(ends, diagnostic.span.start)
-        at = lines[place][1] if place < len(lines) else NOWHERE
+        at = locate(diagnostic.span)
         # Its advice is on how to write a spec, so it is left out.
         (report.error if diagnostic.severity == "error" else report.warning)(at, diagnostic.message)
     report.finish()
-    return model
+    return replace(model, origin=replace(model.origin, locate=locate))

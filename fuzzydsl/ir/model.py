@@ -1,5 +1,6 @@
 """The model: all that a spec says, checked. Training maps one to another, and the printer writes it back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import TopologicalSorter
@@ -13,7 +14,7 @@ from fuzzydsl.ir.rules import Block, Is, Rule
 from fuzzydsl.ir.scope import Scope
 from fuzzydsl.ir.spelling import spell_float
 from fuzzydsl.ir.variables import Input, Output, Variable
-from fuzzydsl.syntax.diagnostics import Source, Span, SpecError, spec_error
+from fuzzydsl.syntax.diagnostics import Located, Source, Span, SpecError, spec_error
 from fuzzydsl.syntax.tree import Comments, Node, Statement, spell_string
 
 FORMAT = 1
@@ -111,6 +112,7 @@ class Origin:
     places: dict[str, Node]  # of the `data` and `train` statements
     statements: tuple[Statement, ...]
     variables: dict[str, Span]  # where each is declared
+    locate: Callable[[Located], Located] | None = None  # from the spec that was made of another format, to `source`
 
     def error(self, place: str, message: str, fix: str = "") -> SpecError:
         return spec_error(self.source, self.places.get(place, Span(0, 1)), message, fix)

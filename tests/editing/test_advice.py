@@ -175,6 +175,14 @@ def test_a_gap_in_a_random_model_is_real(seed):
         assert not fires(model, *row)
 
 
+def test_a_warning_points_into_an_imported_file(tmp_path):
+    fuzzydsl.parse(BASE + COVER + "if a is N then y is P }").emit("fll", path := tmp_path / "a.fll")
+    lines = [line.strip() for line in path.read_text().split("\n")]
+    first, second = (lines.index(f"rule: if a is N then y is {term}") + 1 for term in "NP")
+    (warning,) = (each for each in advice(fuzzydsl.load(path).definition) if "contradicts" in each.message)
+    assert warning.line == second and f"on line {first}:" in warning.message
+
+
 def test_a_flood_is_cut_short():
     found = messages(BASE + COVER + "if a is N then y is N\n" * 500 + "}")
     assert len(found) == MAX_OF_A_KIND + 1 and "left out" in found[-1]

@@ -17,8 +17,10 @@ def advice(model: Model) -> tuple[Diagnostic, ...]:
     report, sites = Reporter(model.origin.source), Sites(model)
     for find in (unused_terms, stray_terms, repeated_rules, gaps):
         found = find(model, sites)
-        for warning in islice(found, MAX_OF_A_KIND):
-            report.warning(*warning)
+        for at, message, fix in islice(found, MAX_OF_A_KIND):
+            report.warning(sites.in_source(at), message, fix)
         if further := next(found, None):
-            report.warning(further.at, f"more warnings like these are left out, after the first {MAX_OF_A_KIND}")
+            report.warning(
+                sites.in_source(further.at), f"more warnings like these are left out, after the first {MAX_OF_A_KIND}"
+            )
     return report.finish()

@@ -36,8 +36,11 @@ class Sites:
         names = [unfixed(line.head).children[0] for line in self.declarations[variable].body or ()]
         return {name.text: name for name in names}
 
+    def in_source(self, at: Located) -> Located:
+        return self.origin.locate(at) if self.origin.locate else at
+
     def line(self, at: Located) -> int:
-        return self.origin.source.text.count("\n", 0, at.start) + 1
+        return self.origin.source.text.count("\n", 0, self.in_source(at).start) + 1
 
     def _rules(self, block: Block, statement: Statement) -> Iterator[Written]:
         for item, written in zip(block.items, statement.body or (), strict=True):
