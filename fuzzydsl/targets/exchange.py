@@ -3,16 +3,22 @@
 The file is imported again as each tool reads it, and both models are run on the same rows.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
-from math import ceil, floor, isnan, log10
+from math import ceil, floor, isfinite, isnan, log10
 
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.errors import FuzzyError
 from fuzzydsl.formats import dialects
 from fuzzydsl.formats.importing import import_model
+from fuzzydsl.formats.system import call
 from fuzzydsl.formats.writing import Export, export
+from fuzzydsl.formats.writing.adapting import LEAST_STRENGTH
 from fuzzydsl.ir.defuzzifiers import SET_METHODS
+from fuzzydsl.ir.expressions import Name
+from fuzzydsl.ir.formulas import Formula
 from fuzzydsl.ir.model import Model
+from fuzzydsl.ir.rules import Connective, Rule
 from fuzzydsl.ir.spelling import spell_float
 from fuzzydsl.ir.variables import Output
 from fuzzydsl.syntax.diagnostics import Source, SpecError
@@ -32,39 +38,58 @@ def emit(model: Model, format: str, options: Options) -> Emitted:
     return Emitted(written.text)
 
 
-def _compare(model: Model, written: Export, tool: str) -> list[str]:
-    format, title, notes = written.target.format, dialects.NAMED[tool].title, []
-    title = written.target.title if format == "fll" else title
+def _compare(model: Model, written: Export, tool: str) -> Iterator[str]:
+    target, title = written.target, dialects.NAMED[tool].title
     try:
-        theirs = import_model(Source(f"exported.{format}", written.bare), format, tool)[0]
+        theirs = import_model(Source(f"exported.{target.format}", written.bare), target.format, tool)[0]
     except SpecError as error:
-        raise FuzzyError(f"error: a .{format} file cannot hold this model\n = {error.diagnostics[0].message}") from None
-    twins = {output: theirs.all_outputs[written.target.names[output.name]] for output in model.all_outputs.values()}
-    resampled = any(twin.method in SET_METHODS and twin.defuzzify != ours.defuzzify for ours, twin in twins.items())
-    count = ROWS if resampled else CHECKED_ROWS
-    rows = [list(row) for row in sample_rows(model, count)]
-    our_results, their_results = _results(model, rows), _results(theirs, rows)
+        message = f"error: a .{target.format} file cannot hold this model"
+        raise FuzzyError(f"{message}\n = {error.diagnostics[0].message}") from None
+    theirs = _without_weak_rules(theirs) if target.drops_weak_rules else theirs
+    twins = {name: theirs.all_outputs[target.names[name]] for name in model.all_outputs}
+    causes = [
+        f"takes {twin.defuzzify.samples} samples of `{name}`" if twin.defuzzify.samples else f"integrates `{name}`"
+        for name, twin in twins.items()
+        if twin.defuzzify and twin.method in SET_METHODS and twin.defuzzify != model.all_outputs[name].defuzzify
+    ]
+    causes += [f"drops rules weaker than {spell_float(LEAST_STRENGTH)}"] * target.drops_weak_rules
+    rows = [list(row) for row in sample_rows(model, ROWS if causes else CHECKED_ROWS)]
+    our_results, their_results, sizes = _results(model, rows), _results(theirs, rows), []
     for output in model.outputs:
-        twin = twins[output]
-        pairs = list(zip(our_results[output.name], their_results[twin.name], strict=True))
-        low, high = spans([output], [our_results[output.name]])[0]
-        gap = max((abs(a - b) for a, b in pairs if not (isnan(a) or isnan(b))), default=0.0)
-        lost = sum(isnan(a) != isnan(b) for a, b in pairs)
-        if gap > EXACT * max(high - low, *(abs(a) for a, _ in pairs if not isnan(a)), 0) or lost:
-            if not resampled:
-                message = f"{title} would not give this model's results for `{output.name}` from a .{format} file"
-                raise FuzzyError(f"error: {message}\n = the targets that are code, such as `c`, take any model")
-            samples = twin.defuzzify and twin.defuzzify.samples
-            cause = f"takes {samples} samples of `{output.name}`" if samples else f"samples `{output.name}` otherwise"
-            size = f"{_rounded_up(gap)} ({_rounded_up(100 * gap / (high - low))}% of its range)"
-            missed = f", and on {lost} only one of the two has a result" * bool(lost)
-            notes.append(f"{title} {cause}: on {count:,} random rows it differs by at most {size}{missed}")
-        is_met = output.fallback is not None or any(isnan(a) for a, _ in pairs)
+        twin, ours = twins[output.name], our_results[output.name]
+        if size := _difference(output, twin, ours, their_results[twin.name], target.is_fuzzylite):
+            sizes.append(size)
+        is_met = output.fallback is not None or any(map(isnan, ours))
         if is_met and twin.fallback != output.fallback and not twin.holds:
-            notes.append(
-                f"where no rule fires, {title} gives {_default(twin)} for `{output.name}`, not {_default(output)}"
-            )
-    return notes
+            yield f"where no rule fires, {title} gives {_default(twin)} for `{output.name}`, not {_default(output)}"
+    if sizes and not causes and not any(twin.method in SET_METHODS for twin in twins.values()):
+        message = f"error: {title} would not give this model's results from a .{target.format} file"
+        raise FuzzyError(f"{message}\n = {sizes[0]}; the targets that are code, such as `c`, take any model")
+    if sizes:
+        yield f"{title} {' and '.join(causes) or 'samples otherwise'}: on {len(rows):,} random rows, {'; '.join(sizes)}"
+
+
+def _difference(output: Output, twin: Output, ours: list[float], theirs: list[float], interpolates: bool) -> str:
+    """In words, if there is one."""
+    low, high = spans([output], [ours])[0]
+    pairs = list(zip(ours, theirs, strict=True))
+    gap = max((abs(a - b) for a, b in pairs if not (isnan(a) or isnan(b))), default=0.0)
+    if interpolates and twin.defuzzify and twin.defuzzify.samples and twin.method == "bisector":
+        gap += (high - low) / twin.defuzzify.samples  # fuzzylite's lies between two samples
+    lost = sum(isnan(a) != isnan(b) for a, b in pairs)
+    if not lost and gap <= EXACT * max([high - low, *(abs(a) for a in ours if isfinite(a))]):
+        return ""
+    size = f"{_rounded_up(gap)} ({_rounded_up(100 * gap / (high - low))}% of its range)"
+    return f"`{output.name}` differs by at most {size}" + f", and is lost in {lost:,}" * bool(lost)
+
+
+def _without_weak_rules(model: Model) -> Model:
+    def cut(rule: Rule) -> Rule:
+        strength = call("*", rule.weight.value if rule.weight else 1, Name("m"))
+        hedge = Formula("cut", ("m",), call("where", call(">=", strength, LEAST_STRENGTH), Name("m"), 0))
+        return replace(rule, premise=Connective("hedge", (rule.premise,), hedge))
+
+    return replace(model, blocks=tuple(replace(block, items=tuple(map(cut, block.rules))) for block in model.blocks))
 
 
 def _results(model: Model, rows: list[list[float]]) -> dict[str, list[float]]:

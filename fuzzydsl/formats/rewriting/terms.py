@@ -2,7 +2,7 @@
 
 from functools import partial
 from itertools import accumulate, pairwise
-from math import inf, isfinite, nextafter
+from math import copysign, inf, isfinite, nextafter
 
 from fuzzydsl.compiler.lowering.nodes import samples
 from fuzzydsl.formats.dialects import JFUZZYLOGIC, Dialect
@@ -90,13 +90,18 @@ def _settle_shape(system: System, variable: Variable, term: Term) -> Expression 
     return None
 
 
+def beside(x: float, towards: float) -> float:
+    """The next number; or beside 0, one that can still be divided by."""
+    return nextafter(x, towards) if x else copysign(1e-300, towards)
+
+
 def _first_degree_holds(term: Term) -> tuple[float, ...]:
     """Where two points share a value, jFuzzyLogic takes the first's degree, and the language the greater."""
     numbers = list(term.numbers)
     for place in range(2, len(numbers), 2):
         x, following = numbers[place], numbers[place + 2] if place + 2 < len(numbers) else inf
         if x == numbers[place - 2] < following and numbers[place + 1] > numbers[place - 1]:
-            numbers[place] = min(nextafter(x, inf) if x else 1e-300, following)
+            numbers[place] = min(beside(x, inf), following)
             term.notes.append("on an upright edge, jFuzzyLogic gives the degree to its left")
     return tuple(numbers)
 
@@ -143,6 +148,11 @@ def _plainest(family: str, numbers: tuple[float, ...], dialect: Dialect) -> Form
             return family, (left, left) if dialect.is_fuzzylite else ((left + right) / 2,) * 2
         case "pi_shape", _:
             return family, _plainest("s_shape", numbers[:2], dialect)[1] + _plainest("z_shape", numbers[2:], dialect)[1]
+        case "triangle" | "trapezoid", (left, *tops, right) if dialect.name in ("matlab", "octave") and (
+            left == beside(tops[0], -inf) or right == beside(tops[-1], inf)
+        ):  # an upright edge, as it was written for Octave
+            left = tops[0] if left == beside(tops[0], -inf) else left
+            return family, (left, *tops, tops[-1] if right == beside(tops[-1], inf) else right)
         case "triangle", (left, peak, right) if dialect.is_fuzzylite and not left <= peak <= right:
             return "unordered_trapezoid", (left, peak, peak, right)
         case "trapezoid", (left, top, end, right) if dialect.is_fuzzylite:

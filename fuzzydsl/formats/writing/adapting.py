@@ -27,6 +27,7 @@ from fuzzydsl.ir.expressions import Name, names_in
 from fuzzydsl.ir.model import Model
 
 FINE = 1000  # samples, where the format lets them be chosen
+LEAST_STRENGTH = 1e-6  # in fuzzylite 6
 LIFT = 1e200
 _BOUNDED = ("triangle", "trapezoid", "ramp", "rectangle", "singleton", "points", "s_shape", "z_shape", "pi_shape")
 
@@ -47,7 +48,7 @@ def adapt_inputs(system: System, model: Model, target: Target) -> None:
         if source.outside == "extrapolate" or not source.range:
             continue
         clamps = source.outside == "clamp" or (source.outside == "hold" and source.name not in read)
-        variable.clamp = clamps and target.is_fuzzylite and target.format != "fcl"
+        variable.clamp = clamps and target.is_fuzzylite and target.format == "fll"
         if not variable.clamp:
             target.note(
                 f"results agree within the inputs' ranges; beyond them, the file has no `outside = {source.outside}`"
@@ -103,8 +104,11 @@ def _adapt_tsukamoto(system: System, output: Variable, concluded: list[Term], ta
                 f"`tsukamoto` with `{term.name}`, whose family it cannot invert",
                 *["fuzzylite8"] * (term.family == "arc"),
             )
-        if target.among("fuzzylite") and (term.family not in ("ramp", "concave") or term.height != 1):
-            target.note(f"fuzzylite 6 only approximates the inverses of the terms of `{output.name}`; 8 is exact")
+        if term.family != "ramp" or term.height != 1:
+            if target.format == "fll":
+                target.need("`tsukamoto` with other terms than plain ramps", "fuzzylite8")
+            else:
+                target.note("fuzzylite 6 inverts only plain ramps rightly, so its results will differ; use version 8")
     seen: set[Term] = set()
     for rule in system.rules if not output.aggregate else ():  # version 8 would add up the rules of one term
         for place, part in enumerate(rule.conclusions):
@@ -227,4 +231,4 @@ def lift_weights(system: System, target: Target) -> None:
         for rule in system.rules:
             rule.weight = float(f"{rule.weight * LIFT:.15g}")
     else:
-        target.note("fuzzylite 6 takes a rule's strength under 1e-6 for 0, so where all are that weak, no rule fires")
+        target.drops_weak_rules = True

@@ -1,16 +1,16 @@
 """A System as .fis, for MATLAB, Octave or fuzzylite."""
 
 from collections.abc import Iterable, Iterator
-from math import isfinite
+from math import inf, isfinite
 
 from fuzzydsl.formats import vocabulary
+from fuzzydsl.formats.rewriting.terms import beside
 from fuzzydsl.formats.system import System, Term, Variable, connects
 from fuzzydsl.formats.writing import fis_rules, shapes
 from fuzzydsl.formats.writing.sentences import weighting
 from fuzzydsl.formats.writing.target import FUZZYLITES, Target
 from fuzzydsl.ir.spelling import spell_float
 
-NUDGE = 1e-9  # of a range's width: how far an upright edge leans, as Octave has none
 _SHAPES = vocabulary.by_family(vocabulary.MATLAB_SHAPES)
 
 
@@ -113,11 +113,10 @@ def _shape(system: System, variable: Variable, term: Term, target: Target) -> tu
 
 
 def _apart(corners: tuple[float, ...], low: float, high: float) -> tuple[float, ...]:
-    """Four finite corners, the outer ones distinct from the inner."""
-    known = [low, high, *filter(isfinite, corners)]
-    width, nudge = high - low, NUDGE * max(high - low, 1e-4 * abs(low))
+    """Four finite corners. Octave refuses an upright edge, so its foot moves outward to the very next number."""
+    known, width = [low, high, *filter(isfinite, corners)], high - low
     first, last = min(known) - shapes.FAR * width, max(known) + shapes.FAR * width
     left, top, end, right = (min(max(corner, first), last) for corner in corners)
-    left = left if left < top else top - (width if top == first else nudge)
-    right = right if end < right else end + (width if end == last else nudge)
+    left = left if left < top else top - width if top == first else beside(top, -inf)
+    right = right if end < right else end + width if end == last else beside(end, inf)
     return left, top, end, right

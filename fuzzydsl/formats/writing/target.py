@@ -24,6 +24,7 @@ class Target:
     tools: tuple[str, ...]
     notes: list[str] = field(default_factory=list)  # for the user
     records: list[dict[str, Any]] = field(default_factory=list)  # for the importer: what the format has no place for
+    drops_weak_rules: bool = False  # whether fuzzylite 6's least strength can matter
     names: dict[str, str] = field(default_factory=dict)  # what the file calls each variable
 
     @property
