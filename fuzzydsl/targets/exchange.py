@@ -26,7 +26,7 @@ from fuzzydsl.targets import STAMP, Emitted, Options
 from fuzzydsl.targets.samples import sample_rows, spans
 
 ROWS = 2000  # on which a sampling error is measured
-CHECKED_ROWS = 50  # where the results should be equal
+CHECKED_ROWS = 200  # where the results should be equal
 EXACT = 1e-6  # of an output's range
 
 

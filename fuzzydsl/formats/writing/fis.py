@@ -50,7 +50,7 @@ def _methods(system: System, target: Target) -> dict[str, str]:
 
     sets = [output for output in system.outputs if not weighting(output).startswith("weighted")]
     if sets and len(sets) < len(system.outputs):
-        one("defuzzify", (weighting(output) for output in system.outputs if output not in sets), "")
+        one("defuzzify", ["weighted_average", *(weighting(o) for o in system.outputs if o not in sets)], "")
         target.note("a .fis file has one method, so in fuzzylite give the outputs with equations a weighted average")
     outputs, blocks = sets or system.outputs, system.blocks
     shaping = [b for b in blocks if any(part.variable in sets for rule in b.rules for part in rule.conclusions)]

@@ -23,6 +23,8 @@ def folded(expression: Expression) -> Expression:
         return Constant(float(PRIMITIVES[function](*known)))
     if function == "where" and isinstance(parts[0], Number | Constant):
         return parts[1] if parts[0].value else parts[2]
+    if function == "/" and parts[1] == Constant(0.0):  # an upright edge, whose infinite slope 0 must be able to cancel
+        return call("*", parts[0], 1e30)
     if function in ("and", "or") and known:
         if any(bool(value) == (function == "or") for value in known):
             return Constant(float(function == "or"))
@@ -84,7 +86,8 @@ def infix(expression: Expression, names: Mapping[str, str]) -> str:
             case "where":
                 condition, *branches = arguments
                 pairs = zip((condition, call("not", condition)), branches, strict=True)
-                return text(call("+", *(call("*", *pair) for pair in pairs if pair[1] != Constant(0.0)), 0))
+                terms = [a if b == Constant(1.0) else call("*", a, b) for a, b in pairs if b != Constant(0.0)]
+                return text(call("+", *terms, 0))
             case "neg" | "not":
                 return f"({int(function == 'not')} - {text(arguments[0])})"
             case "or":

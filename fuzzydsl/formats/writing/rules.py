@@ -1,6 +1,7 @@
 """A model's rules with only the hedges and tests that the target's tools have."""
 
 from functools import cache
+from itertools import product
 
 from fuzzydsl.formats import vocabulary
 from fuzzydsl.formats.system import Block, Conclusion, Group, Premise, Rule, System, Term, Test, Variable, joined
@@ -19,9 +20,13 @@ _DUALS = vocabulary.DUALS | {"hamacher_product": "hamacher_sum", "einstein_produ
 
 
 def norm_name(norm: Formula, target: Target) -> str:
-    if norm != prelude().norms.get(norm.name):
-        target.refuse(f"the spec's own norm `{norm.name}`")
-    return norm.name
+    """Of the built-in norm that it is, by whatever name."""
+    pairs = list(product([step / 11 for step in range(12)], repeat=2))
+    known = prelude().norms.values()
+    same = (
+        [norm] if norm in known else [other for other in known if all(abs(norm(*p) - other(*p)) < 1e-12 for p in pairs)]
+    )
+    return same[0].name if same else target.refuse(f"the spec's own norm `{norm.name}`")
 
 
 def _chain(premise: ir.Premise) -> tuple[Chain, ir.Premise]:
