@@ -12,6 +12,7 @@ from fuzzydsl.training import registry
 from fuzzydsl.training.assessment import require_rows
 from fuzzydsl.training.blas import single_threaded_blas
 from fuzzydsl.training.learned import Learned
+from fuzzydsl.training.naming import named
 from fuzzydsl.training.pipeline import Candidate, Pipeline
 from fuzzydsl.training.plan import Plan, Step, all_steps, chooses, for_refit, starts_afresh
 from fuzzydsl.training.plan_reader import read_plan
@@ -56,7 +57,7 @@ class Recipe:
             result = Pipeline(rows, ranged).run(self.plan.steps, Candidate(ranged(rows), rows), context)
         if not result.model.rules:
             raise self.spec.origin.error("train", "training made no rules", "add a `partition` stage")
-        return result
+        return replace(result, model=named(result.model, result.rows, self.learned.terms))
 
 
 def _implied_step(spec: Model, refit: bool) -> Step:

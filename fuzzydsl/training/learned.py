@@ -46,9 +46,9 @@ class Learned(NamedTuple):
     def after(self, before: Model, model: Model) -> Learned:
         """With what one run of training has added."""
         old, new = (
-            {name: [(t.name, t.family) for t in v.terms] for name, v in m.variables.items()} for m in (before, model)
+            {name: {(t.name, t.family) for t in v.terms} for name, v in m.variables.items()} for m in (before, model)
         )
-        terms = [name for name in new if new[name] and (name in self.terms or new[name] != old[name])]
+        terms = [name for name in new if new[name] and (name in self.terms or new[name] - old[name])]
         transforms = [
             now.name
             for was, now in zip(before.outputs, model.outputs, strict=True)

@@ -30,6 +30,7 @@ class StageResult(NamedTuple):
     check_rmse: float | None
     notes: tuple[str, ...]
     curve: tuple[Epoch, ...]
+    nodes: tuple[list[int], ...] = ()
 
 
 class Standing(NamedTuple):
@@ -48,6 +49,7 @@ class Candidate:
     path: tuple[str, ...] = ()  # the branch that it took at each fork
     log: tuple[StageResult, ...] = ()
     standings: tuple[Standing, ...] = ()
+    untuned: Model | None = None  # these rules, as the first optimiser was given them
 
     @property
     def name(self) -> str:
@@ -97,7 +99,8 @@ class Pipeline:
             raise self.located(step.span, refusal) from None
         if filters and not any(earlier.rules for earlier in candidate.log):  # a rejected row must not set a range
             model = self.learn_ranges(rows)
-        result = replace(candidate, model=model, rows=rows if filters else candidate.rows)
+        untuned = (candidate.untuned or candidate.model) if step.verb in ("optimise", "simplify") else None
+        result = replace(candidate, model=model, rows=rows if filters else candidate.rows, untuned=untuned)
         return self.logged(result, step, context, scored=self.scores_stages and not filters)
 
     def search(self, search: Search, candidate: Candidate, context: Context) -> Candidate:
@@ -164,7 +167,7 @@ class Pipeline:
         result = StageResult(
             candidate.name, step.title, rules, len(rows), fit, checked, tuple(context.notes), tuple(context.curve)
         )
-        return replace(candidate, log=(*candidate.log, result))
+        return replace(candidate, log=(*candidate.log, result._replace(nodes=tuple(context.nodes))))
 
     def located(self, span: Span, refusal: Refusal) -> SpecError:
         return spec_error(self.rows.dataset.model.origin.source, span, *refusal.args)

@@ -21,7 +21,7 @@ SLACKS = [10.0**power for power in np.arange(-6.5, -14, -0.5)]  # in standardise
 def rounded(model: Model, rows: Rows) -> Model:
     """Numbers that are still as the user typed them stay."""
     coordinates = Coordinates(model, rows)
-    probes, numbering = _probes(model, rows), coordinates.numbering
+    probes, numbering = probe_rows(model, rows), coordinates.numbering
     exact = Predictor(model).compiled(probes)[0]
     allowed = ALLOWED_MOVE * np.append(deviations(rows.targets), np.ones(exact.shape[1] - len(model.outputs)))
     for slack in SLACKS:
@@ -48,7 +48,7 @@ def _shortest(value: float, low: float, high: float) -> float:
     return next((short for digits in range(first, 17) if low <= (short := float(f"{value:.{digits}e}")) <= high), value)
 
 
-def _probes(model: Model, rows: Rows) -> Floats:
+def probe_rows(model: Model, rows: Rows) -> Floats:
     """Training rows, and points throughout the ranges and at their corners."""
     rng, spans = np.random.default_rng(0), []
     for variable, column in zip(model.inputs, rows.inputs.T, strict=True):

@@ -19,29 +19,16 @@ from fuzzydsl.ir.rules import Block, Conclusion, Equation, Is, Rule, Table, all_
 from fuzzydsl.ir.spelling import spell
 from fuzzydsl.ir.variables import Output, Term
 from fuzzydsl.syntax.tree import Comments
+from fuzzydsl.training.naming import placeholder
 from fuzzydsl.training.stage import Refusal
 
 HALF_WIDTH = sqrt(2 * log(2))  # of a Gaussian, in sigmas
-_NAMES = {
-    1: ["any"],
-    2: ["low", "high"],
-    3: ["low", "medium", "high"],
-    4: ["very_low", "low", "high", "very_high"],
-    5: ["very_low", "low", "medium", "high", "very_high"],
-    6: ["lowest", "very_low", "low", "high", "very_high", "highest"],
-    7: ["lowest", "very_low", "low", "medium", "high", "very_high", "highest"],
-}
 
 
 class Partition(NamedTuple):
     terms: Mapping[str, Sequence[Term]]  # by variable; one that is absent has none
     premises: Sequence[Sequence[Is]]
     conclusions: Sequence[tuple[Conclusion, ...]] = ()  # if empty, equations are to be fitted
-
-
-def ordered_names(count: int) -> list[str]:
-    """Names for so many terms, from the lowest up."""
-    return _NAMES.get(count) or [f"level_{rank}" for rank in range(1, count + 1)]
 
 
 def term_at(name: str, family: Family, middle: float, spread: float) -> Term:
@@ -57,7 +44,6 @@ def term_at(name: str, family: Family, middle: float, spread: float) -> Term:
 
 def cluster_partition(
     columns: Sequence[Feature],
-    table: Floats,
     centres: Floats,
     sigmas: Floats,
     term: Callable[[Feature, str, float, float], Term],
@@ -69,31 +55,16 @@ def cluster_partition(
         places, own = map(list, zip(*group, strict=True))
         if variable.categories:
             degrees = _category_degrees(own, centres[:, places], sigmas[:, places])
-            prefix = "mix_" * (1 + any(label.startswith("mix_") for label in variable.categories.labels))
             made = [
-                Term(f"{prefix}{n}", variable.categories.grades, tuple(map(Number, row)))
-                for n, row in enumerate(degrees, 1)
+                Term(placeholder(n), variable.categories.grades, tuple(map(Number, row)))
+                for n, row in enumerate(degrees)
             ]
-            terms[variable.name] = made
         else:
-            middles, widths = centres[:, places[0]], sigmas[:, places[0]]
-            order = np.argsort(middles, kind="stable")
-            names = _names_by_place(middles[order], table[:, places[0]])
-            made = [
-                term(own[0], names[rank], float(c), float(s))
-                for rank, c, s in zip(np.argsort(order), middles, widths, strict=True)
-            ]
-            terms[variable.name] = [made[place] for place in order]
+            pairs = zip(centres[:, places[0]].tolist(), sigmas[:, places[0]].tolist(), strict=True)
+            made = [term(own[0], placeholder(n), *pair) for n, pair in enumerate(pairs)]
+        terms[variable.name] = made
         tests.append([Is(variable.name, each.name) for each in made])
     return Partition(terms, list(zip(*tests, strict=True)))
-
-
-def _names_by_place(middles: Floats, column: Floats) -> list[str]:
-    """For rising middles. Two terms that both lie midway are `medium_1` and `medium_2`, and never `low` and `high`."""
-    zones = ordered_names(1 if len(middles) < 2 else 3 if len(middles) <= 3 else 5)
-    shares = (middles - column.min()) / (np.ptp(column) or 1.0)
-    words = [zones[zone] for zone in np.clip(shares * len(zones), 0, len(zones) - 1).astype(int)]
-    return [word + f"_{words[: n + 1].count(word)}" * (words.count(word) > 1) for n, word in enumerate(words)]
 
 
 def _category_degrees(indicators: list[Feature], centres: Floats, sigmas: Floats) -> list[list[float]]:

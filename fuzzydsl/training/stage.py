@@ -39,6 +39,7 @@ class Context:
     progress: Progress | None = None
     notes: list[str] = field(default_factory=list)
     curve: list[Epoch] = field(default_factory=list)
+    nodes: list[list[int]] = field(default_factory=list)  # the rows in each node of a self-organising map
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
@@ -46,7 +47,7 @@ class Context:
     def child(self, position: int) -> "Context":
         """Its seed depends on the position alone, and not on what else has run."""
         seed = np.random.SeedSequence(self.seed.entropy, spawn_key=(*self.seed.spawn_key, position))
-        return replace(self, seed=seed, notes=[], curve=[])
+        return replace(self, seed=seed, notes=[], curve=[], nodes=[])
 
     def advance(self, done: int, total: int) -> None:
         if self.progress:

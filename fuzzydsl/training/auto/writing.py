@@ -10,6 +10,7 @@ from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.rules import Is
 from fuzzydsl.ir.variables import Term
 from fuzzydsl.training.auto.networks import Network
+from fuzzydsl.training.naming import placeholder
 from fuzzydsl.training.rule_bases import Partition, cluster_partition, equations, with_rules
 from fuzzydsl.training.stage import Context
 
@@ -34,8 +35,7 @@ def as_model(network: Network, context: Context) -> Model:
     order = np.argsort(centres[:, tested[0]], kind="stable") if network.size > 1 else [0]
     if network.size > 1:
         premises = [known[network.columns[place]] for place in tested]
-        table = network.rows(context.rows).inputs[:, tested]
-        partition = cluster_partition(premises, table, centres[order][:, tested], sigmas[order][:, tested], term)
+        partition = cluster_partition(premises, centres[order][:, tested], sigmas[order][:, tested], term)
     else:
         partition = _everywhere(columns[0], spec)
     conclusions = [equations(spec, list(map(basis, columns)), rule[:, [*used, -1]]) for rule in coefficients[order]]
@@ -46,8 +46,7 @@ def _everywhere(feature: Feature, spec: Model) -> Partition:
     """One premise that always holds."""
     variable = feature.variable
     if variable.categories:
-        name = "any" + "_" * ("any" in variable.categories.labels)
-        term = Term(name, variable.categories.grades, (Number(1.0),) * len(variable.categories.labels))
+        term = Term(placeholder(0), variable.categories.grades, (Number(1.0),) * len(variable.categories.labels))
     else:
-        term = Term("any", spec.origin.scope.families["trapezoid"], tuple(map(Number, (-inf, -inf, inf, inf))))
+        term = Term(placeholder(0), spec.origin.scope.families["trapezoid"], tuple(map(Number, (-inf, -inf, inf, inf))))
     return Partition({variable.name: [term]}, [[Is(variable.name, term.name)]])

@@ -27,6 +27,10 @@ class Map:
         if len(self.grid) != 2:
             raise Refusal("`grid` is the map's rows and columns", "for example: grid = [2, 2]")
 
+    def census(self, nodes: Indices) -> list[list[int]]:
+        """How many rows each node holds, laid out as the map is."""
+        return np.bincount(nodes, minlength=math.prod(self.grid)).reshape(self.grid).tolist()
+
     def nodes_of(self, table: Floats, rng: np.random.Generator) -> Indices:
         """Train a map on the table, scaled to [0, 1], and give each row's nearest node."""
         table = np.ascontiguousarray(Scaling.unit_cube(table).apply(table))

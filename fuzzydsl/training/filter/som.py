@@ -24,7 +24,8 @@ class Som(Map, Filter):
     def keeps(self, context: Context) -> Flags:
         rows, model = context.rows, context.rows.dataset.model
         nodes = self.nodes_of(np.hstack([feature_table(model, rows.inputs), channel_table(model, rows)]), context.rng())
-        counts, limit = np.bincount(nodes, minlength=prod(self.grid)), chance_limits(prod(self.grid), len(rows))[1]
+        context.nodes.extend(self.census(nodes))
+        counts, limit = np.ravel(context.nodes), chance_limits(prod(self.grid), len(rows))[1]
         passing = counts > limit * len(rows)
         held = (
             f"the nodes hold {'/'.join(map(str, counts))} rows"

@@ -42,7 +42,7 @@ class Clusterer(Partitioner):
             family, centres[:, numeric], HALF_WIDTH * sigmas[:, numeric], inputs[:, numeric]
         )
         return cluster_partition(
-            columns, inputs, centres, sigmas, lambda _, name, c, s: term_at(name, family, c, HALF_WIDTH * s)
+            columns, centres, sigmas, lambda _, name, c, s: term_at(name, family, c, HALF_WIDTH * s)
         )
 
 

@@ -12,8 +12,9 @@ from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.options import FAMILY, listed, option, whole
 from fuzzydsl.ir.rules import Is
 from fuzzydsl.ir.variables import Term, Variable
+from fuzzydsl.training.naming import placeholder
 from fuzzydsl.training.partition import Partitioner
-from fuzzydsl.training.rule_bases import Partition, ordered_names, term_at
+from fuzzydsl.training.rule_bases import Partition, term_at
 from fuzzydsl.training.stage import Context, Refusal
 
 
@@ -65,9 +66,7 @@ def even_terms(variable: Variable, column: Floats, count: int, family: Family) -
         low, high = float(min(values)), float(max(values))
         spread = (high - low) / max(1, 2 * (count - 1)) or max(1.0, abs(low))
         middles = np.linspace(low, high, count).tolist() if count > 1 else [(low + high) / 2]
-        terms = [
-            term_at(name, family, middle, spread) for name, middle in zip(ordered_names(count), middles, strict=True)
-        ]
+        terms = [term_at(placeholder(n), family, middle, spread) for n, middle in enumerate(middles)]
         if all(any(term.degree(end) for term in terms) for end in ends):
             break
     return terms

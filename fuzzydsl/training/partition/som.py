@@ -24,6 +24,7 @@ class Som(Map, Clusterer):
     def clusters(self, model: Model, table: Floats, context: Context) -> tuple[Floats, Floats]:
         self.check_size(model, min(len(table), prod(self.grid)), "use a smaller grid")
         nodes = self.nodes_of(table, context.rng())
+        context.nodes.extend(self.census(nodes))
         held = np.split(table[np.argsort(nodes, kind="stable")], np.cumsum(np.unique_counts(nodes).counts)[:-1])
         least = table.std(axis=0) / 4  # a node may hold a single row
         return np.array([rows.mean(axis=0) for rows in held]), np.maximum([rows.std(axis=0) for rows in held], least)

@@ -3,7 +3,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fuzzydsl.compiler.arrays import Floats, Indices, evaluate_columns
+from fuzzydsl.analysis.terms import degrees
+from fuzzydsl.compiler.arrays import Floats, Indices
 from fuzzydsl.data.ranges import limited
 from fuzzydsl.ir.formulas import Family
 from fuzzydsl.ir.model import Model
@@ -38,8 +39,8 @@ class WangMendel(Grid):
         variables = [*model.inputs, *(model.outputs if self.consequent == "terms" else ())]
         choices = [terms.get(variable.name) or variable.with_terms(()).all_terms for variable in variables]
         columns = [*limited(model, rows.inputs, "hold").T, *rows.targets.T]
-        strongest, degrees = map(np.array, zip(*map(_strongest, choices, columns), strict=True))
-        order = np.argsort(-degrees.prod(axis=0), kind="stable")
+        strongest, grades = map(np.array, zip(*map(_strongest, choices, columns), strict=True))
+        order = np.argsort(-grades.prod(axis=0), kind="stable")
         winners = order[np.unique(strongest[: len(model.inputs), order], axis=1, return_index=True)[1]]
         self.check_size(model, len(winners), "use fewer terms or inputs")
         named = [
@@ -51,13 +52,5 @@ class WangMendel(Grid):
 
 
 def _strongest(terms: Sequence[Term], column: Floats) -> tuple[Indices, Floats]:
-    degrees = [
-        evaluate_columns(
-            term.family.membership,
-            dict(zip(term.family.parameters, np.array(term.values), strict=True), x=column),
-            len(column),
-        )
-        * (term.height.value if term.height else 1)
-        for term in terms
-    ]
-    return np.argmax(degrees, axis=0), np.max(degrees, axis=0)
+    curves = [degrees(term, column) for term in terms]
+    return np.argmax(curves, axis=0), np.max(curves, axis=0)
