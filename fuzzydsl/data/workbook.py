@@ -105,11 +105,11 @@ class Workbook:
         return best
 
     def _read(self, book: Any, name: str, wanted: Wanted) -> _Sheet:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        sheet, merges = _with_merges(book, name)
         rows, (top, left) = sheet.to_python(preserve_errors=True, empty_as_none=True), sheet.start or (0, 0)
         for (at, column), text in self.percentages.get(name, {}).items():
             rows[at - top][column - left] = text
-        for (first, column), (last, _) in _merged(sheet):  # such a cell holds for each of its rows
+        for (first, column), (last, _) in merges:  # such a cell holds for each of its rows
             if first >= top and left <= column < left + sheet.width:
                 for row in rows[first - top + 1 : last - top + 1]:
                     row[column - left] = rows[first - top][column - left]
@@ -152,11 +152,12 @@ def _span(archive: zipfile.ZipFile, name: str) -> int:
         return area(re.findall(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>(?!</c>)', start + sheet.read()))
 
 
-def _merged(sheet: Any) -> list[Any]:
+def _with_merges(book: Any, name: str) -> tuple[Any, list[Any]]:
     try:
-        return sheet.merged_cell_ranges or []
-    except MergedCellsNotSupported:  # for ods
-        return []
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        return sheet, sheet.merged_cell_ranges or []
+    except MergedCellsNotSupported:  # in ods
+        return book.get_sheet_by_name(name, load_merged_cells=False), []
 
 
 def _spelled(cell: Any) -> str:
