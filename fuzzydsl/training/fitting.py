@@ -32,6 +32,7 @@ class Recipe:
             spec = replace(spec, train=spec.train or Verbatim(f"train {{ {implied.title} }}"))
         self.plan, self.afresh = replace(plan, steps=steps), starts_afresh(steps)
         self.learned = Learned.still_in(spec)
+        self.renamed = () if refit else self.learned.terms
         self.spec = self.learned.forgotten(spec) if self.afresh else spec
 
     @property
@@ -57,7 +58,7 @@ class Recipe:
             result = Pipeline(rows, ranged).run(self.plan.steps, Candidate(ranged(rows), rows), context)
         if not result.model.rules:
             raise self.spec.origin.error("train", "training made no rules", "add a `partition` stage")
-        return replace(result, model=named(result.model, result.rows, self.learned.terms))
+        return replace(result, model=named(result.model, result.rows, self.renamed))
 
 
 def _implied_step(spec: Model, refit: bool) -> Step:
