@@ -39,8 +39,8 @@ _COUNTS = [Counts(status & 1, status >> 1 & 1, status >> 2) for status in range(
 
 
 class Predictor:
-    def __init__(self, model: Model) -> None:
-        self.program = program = lower(model)
+    def __init__(self, model: Model, traced: bool = False) -> None:
+        self.program = program = lower(model, traced=traced)
         prepared = [array for array in arrays_in(program.code.row) if array.role is Role.PREPARED]
         self.cost = 20 + sum(len(table.values) for table in program.tables.values())
         self.cost += sum(program.size(array.size) for array in prepared)

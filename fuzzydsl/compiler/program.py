@@ -5,7 +5,7 @@ other numbers, other rules or more of them need no new kernel.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -70,6 +70,7 @@ class Program:
     tables: dict[Array, Table]
     sizes: dict[str, int]
     strengths: Sequence[Node] = ()  # where each rule's strength can be read after a row
+    readouts: Mapping[object, slice] = field(default_factory=dict)  # of a traced program: places among its outputs
 
     @property
     def parameter_tables(self) -> list[Array]:

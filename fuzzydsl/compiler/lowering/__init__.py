@@ -9,6 +9,7 @@ from fuzzydsl.compiler.lowering.hoist import hoisted
 from fuzzydsl.compiler.lowering.inputs import pass_on, read_inputs, refusals
 from fuzzydsl.compiler.lowering.mamdani import Mamdani
 from fuzzydsl.compiler.lowering.premises import Premises
+from fuzzydsl.compiler.lowering.readouts import Readouts
 from fuzzydsl.compiler.lowering.sugeno import Sugeno
 from fuzzydsl.compiler.program import INPUTS, MISSING, OUTPUTS, UNFIRED, Builder, Program, Write
 from fuzzydsl.ir.model import Model
@@ -16,13 +17,14 @@ from fuzzydsl.ir.numbers import Numbering
 from fuzzydsl.ir.variables import Output
 
 
-def lower(model: Model, training: bool = False, standalone: bool = False) -> Program:
+def lower(model: Model, training: bool = False, standalone: bool = False, traced: bool = False) -> Program:
     """The model's program. It gives the outputs, and after them the classifiers' probabilities.
 
     It takes the inputs, and after them the latest result, or nan, of each output with `default = previous`.
     For `training` it gives the model's channels as the rules make them, before `transform` and `clamp`, and it stays
     right when the numbers change: it takes no short cut that depends on where the output terms lie now.
     A `standalone` program has no library before it to refuse a row, so it gives nan for one, and shows its strengths.
+    A `traced` one gives its working as further outputs: see `Readouts`.
     """
     numbering, holding = Numbering(model), [] if training else model.holding
     build = Builder(numbering.values, sizes={"INPUTS": len(model.inputs) + len(holding)})
@@ -31,6 +33,7 @@ def lower(model: Model, training: bool = False, standalone: bool = False) -> Pro
     premises = Premises(model, numbering)
     defuzzifiers = [_defuzzifier(output, premises, values, training) for output in model.evaluation_order]
     places, lacking = _places(model, training), dict[str, Node]()
+    readouts = Readouts(premises, build) if traced else None
     unknown = {premises.readings[name] for name in model.feeding}
     for output, defuzzifier in zip(model.evaluation_order, defuzzifiers, strict=True):
         degrees = premises.circuit.write(build, held, unknown)
@@ -50,13 +53,15 @@ def lower(model: Model, training: bool = False, standalone: bool = False) -> Pro
             for place, result in zip(places.get(output.name, ()), results, strict=False)
         ]
         build.assign(*writes, Write(UNFIRED, where(fired | blank, UNFIRED, 1)))
+        result = where(blank, nan, where(fired, value, default))
+        if readouts:
+            readouts.note(output, defuzzifier, [result, where(blank, nan, where(fired, 1, 0)), *channels])
         if output.name in model.feeding:
             unknown.remove(place := premises.readings[output.name])
-            result = where(blank, nan, where(fired, value, default))
             lacking[output.name] = pass_on(output, result, held[place], values[place], build)
     build.sizes["OUTPUTS"] = sum(map(len, places.values()))
     strengths = [premises.written(index, degrees) for index in range(len(model.rules) * standalone)]
-    return hoisted(build.finish(strengths))
+    return hoisted(readouts.finish(held, degrees) if readouts else build.finish(strengths))
 
 
 def _places(model: Model, training: bool) -> dict[str, list[int]]:

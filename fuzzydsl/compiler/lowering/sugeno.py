@@ -36,6 +36,7 @@ class Sugeno:
         for firing in firings:
             shared = joins and isinstance(firing.conclusion, Is)
             parties.setdefault(firing.conclusion if shared else firing.index_, []).append(firing)
+        self.parties = [list(dict.fromkeys(firing.index_ for firing in party)) for party in parties.values()]
         self.channels: dict[str | None, Groups] = {label: {} for label in output.labels}
         self.templates: dict[object, Template] = {}
         self.named = {term.name: term for term in output.declared_terms}
@@ -85,19 +86,38 @@ class Sugeno:
             build.add((weighted, where(strengths[place] > 0, share, 0) if guarded else share))
         return weighted
 
-    def _reduced(self, groups: Groups, strengths: Array, build: Builder) -> tuple[Node, Node]:
-        size = build.size("RULES", len(self.gates))
+    def itemised(self, build: Builder, degrees: Array) -> list[tuple[Array, Array]]:
+        """For each channel: the weight and the value of each of the `parties`, whose products add up to it."""
+        strengths, total = write_strengths([*self.gates, *self.lower_gates * self.reduces], self.log, build, degrees)
+        size, found = build.size("RULES", len(self.gates)), []
+        for groups in self.channels.values():
+            found.append((weights := build.array("rule_weights", size), self._values(groups, strengths, size, build)))
+            if self.reduces:
+                self._reduced(groups, strengths, build, weights)
+                continue
+            with build.loop(size) as k:
+                build.set(weights[k], strengths[k] / total if self.averages else strengths[k])
+        return found
+
+    def _values(self, groups: Groups, strengths: Array, size: Node, build: Builder) -> Array:
         values = build.array("rule_values", size)
         if sum(map(len, groups.values())) < len(self.gates):
             with build.loop(size) as k:
                 build.set(values[k], 0)
         for place, value, guarded in self._each(groups, strengths, build):
             build.set(values[place], where(strengths[place] > 0, value, 0) if guarded else value)
+        return values
+
+    def _reduced(
+        self, groups: Groups, strengths: Array, build: Builder, shares: Array | None = None
+    ) -> tuple[Node, Node]:
+        size = build.size("RULES", len(self.gates))
+        values = self._values(groups, strengths, size, build)
 
         def items(k: Node) -> Weighted:
             return Weighted(values[k], strengths[size + k], strengths[k])
 
-        return reduced(build, size, items, in_order(build, len(self.gates), size, items))
+        return reduced(build, size, items, in_order(build, len(self.gates), size, items), shares)
 
     def _each(self, groups: Groups, strengths: Array, build: Builder) -> Iterator[tuple[Node, Node, bool]]:
         """Within a loop over each group: a strength's place, the value, and whether that may be nan at strength 0."""

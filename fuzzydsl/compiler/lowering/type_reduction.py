@@ -21,18 +21,28 @@ class Weighted(NamedTuple):
 Items = Callable[[Node], Weighted]  # by index
 
 
-def reduced(build: Builder, count: Node, items: Items, ascending: Items) -> tuple[Node, Node]:
+def reduced(
+    build: Builder, count: Node, items: Items, ascending: Items, shares: Array | None = None
+) -> tuple[Node, Node]:
     """The middle of the interval of means, and whether there is any weight. `ascending` has the same items in order.
 
-    Small changes do not move a switch point, so the derivative comes from the last loop alone.
+    Small changes do not move a switch point, so the derivative comes from the last loop alone. `shares` gets
+    each item's weight in the result.
     """
     left, right = _switch_points(build, count, lambda k: Weighted(*(apply("detach", x) for x in ascending(k))))
     sums = [(build.variable(f"{end}_weight", 0), build.variable(f"{end}_moment", 0)) for end in ("least", "most")]
+
+    def weights(item: Weighted) -> tuple[Node, Node]:
+        return where(item.value > left, item.lower, item.upper), where(item.value < right, item.lower, item.upper)
+
     with build.loop(count, "The least and the greatest mean.") as k:
-        value, lower, upper = items(k)
-        weights = where(value > left, lower, upper), where(value < right, lower, upper)
-        build.add(*(pair for (a, b), w in zip(sums, weights, strict=True) for pair in ((a, w), (b, w * value))))
+        ends = zip(sums, weights(item := items(k)), strict=True)
+        build.add(*(pair for (a, b), w in ends for pair in ((a, w), (b, w * item.value))))
     (a, b), (c, d) = sums
+    if shares:
+        with build.loop(count) as k:
+            least, most = weights(items(k))
+            build.set(shares[k], 0.5 * (least / a + most / c))
     return 0.5 * (b / a + d / c), a > 0
 
 
