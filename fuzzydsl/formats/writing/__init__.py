@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from fuzzydsl.errors import FuzzyError, suggestion
-from fuzzydsl.formats import WRITTEN_FOR, dialects
+from fuzzydsl.formats import WRITTEN_FOR
 from fuzzydsl.formats.importing import home_of
 from fuzzydsl.formats.reading.text import RECORD, printable
 from fuzzydsl.formats.writing.describing import describe
@@ -36,7 +36,8 @@ def export(model: Model, format: str, tool: str | None = None, stamp: str = "") 
         if refusals:
             written.target.notes.insert(0, f"this file is for {written.target.title} only, as it has {refusals[0]}")
         return written
-    refusal = refusals[:2][-1]  # the first may only be of what two tools do not share
+    # The first refusal may only be of what two tools do not share.
+    refusal = refusals[0] if len({str(error) for error in refusals[:2]}) == 1 else refusals[1]
     able = [way for way in _ways(model) if way != (format, tool)]
     others = [f"`--target {f}{f' --tool {t}' if t else ''}`" for f, t in able]
     fixes = filter(None, [refusal.fix, f"use {' or '.join(others)}" * bool(others)])
@@ -78,7 +79,7 @@ def _ways(model: Model) -> list[tuple[str, str | None]]:
 def _written(model: Model, target: Target, stamp: str) -> Export:
     system = describe(model, target)
     lines = list(import_module(f"{__name__}.{target.format}").write(system, target))
-    if target.format != "fll" and target.dialect not in (dialects.MATLAB, dialects.FUZZYLITE):
+    if target.format == "fcl" or target.tools == ("octave",):  # the others show their own
         target.records.insert(0, {"dialect": target.dialect.name})
     comments = [f"{stamp} for {target.title}."] * bool(stamp) + list(map(printable, system.notes))
     records = [RECORD + json.dumps(record) for record in target.records]
