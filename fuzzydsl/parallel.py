@@ -1,13 +1,15 @@
 """The one place where work is spread over threads. Results come in order, so no answer depends on their number."""
 
+from __future__ import annotations
+
 import operator
 import os
-from collections import deque
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar, copy_context
 from functools import reduce
-from typing import TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from fuzzydsl.errors import FuzzyError
 
@@ -18,48 +20,191 @@ _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
 
 
 @contextmanager
+def setting(variable: ContextVar[Item], value: Item) -> Iterator[None]:
+    """For the block, and for the work that it spreads."""
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+@contextmanager
 def threads(jobs: int | None) -> Iterator[None]:
     """Use this many threads within the block; None leaves the number as it is."""
     if jobs is not None and jobs < 1:
         raise ValueError(f"jobs must be 1 or more, not {jobs}")
-    token = _jobs.set(jobs or _jobs.get())
-    try:
+    with setting(_jobs, jobs or _jobs.get()):
         yield
-    finally:
-        _jobs.reset(token)
 
 
 def thread_count() -> int:
     if jobs := _jobs.get():
         return jobs
-    if setting := os.environ.get("FUZZYDSL_JOBS"):
-        if not setting.isdecimal() or int(setting) < 1:
-            raise FuzzyError(f"error: FUZZYDSL_JOBS must be a whole number of 1 or more, not `{setting}`")
-        return int(setting)
+    if text := os.environ.get("FUZZYDSL_JOBS"):
+        if not text.isdecimal() or int(text) < 1:
+            raise FuzzyError(f"error: FUZZYDSL_JOBS must be a whole number of 1 or more, not `{text}`")
+        return int(text)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """`map`, on threads. Nested work runs inline, and few results wait in memory at a time."""
-    if len(items) < 2 or (jobs := min(thread_count(), len(items))) == 1:
-        yield from map(work, items)
-        return
-    from concurrent.futures import Future, ThreadPoolExecutor
+class Stopped(Exception):
+    """Nobody wants this work's result any more."""
 
-    # A pool for each call costs microseconds, and leaves no thread behind to be lost in a fork.
-    pool = ThreadPoolExecutor(jobs, initializer=_jobs.set, initargs=(1,))
-    try:
-        pending: deque[Future[Result]] = deque()
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2 * jobs:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+
+class _Scope(NamedTuple):
+    """What work inherits from the work that started it."""
+
+    crew: _Crew | None = None
+    stops: tuple[Callable[[], bool], ...] = ()
+    depth: int = 0
+
+
+_scope = ContextVar("scope", default=_Scope())  # noqa: B039 (a tuple)
+
+
+def depth() -> int:
+    """How many calls of `spread` the caller is inside."""
+    return _scope.get().depth
+
+
+@contextmanager
+def until(stop: Callable[[], bool]) -> Iterator[None]:
+    """Once `stop` holds, all work within the block raises Stopped at its next `check`."""
+    scope = _scope.get()
+    with setting(_scope, scope._replace(stops=(*scope.stops, stop))):
+        yield
+
+
+def check() -> None:
+    """Every piece of spread work begins with this. A long loop that spreads nothing must call it."""
+    for stop in _scope.get().stops:
+        if stop():
+            raise Stopped
+
+
+@contextmanager
+def idle() -> Iterator[None]:
+    """While the caller waits for something, its core may do other work."""
+    crew = _scope.get().crew
+    with crew.lending() if crew else nullcontext():
+        yield
+
+
+def spread(work: Callable[[Item], Result], items: Sequence[Item], ahead: int | None = None) -> Iterator[Result]:
+    """`map`, on this thread and on any cores that are free. At most `ahead` results wait in memory: by default, few."""
+    crew = _scope.get().crew or _Crew(thread_count())
+    batch = _Batch(crew, work, items, ahead or 2 * crew.size + 2)
+    return map(batch.compute, range(len(items))) if len(items) < 2 else batch.results()
 
 
 def total(work: Callable[[Item], Result], items: Sequence[Item]) -> Result:
     """The sum of the results, added in order into the first."""
+    check()
     return work(items[0]) if len(items) == 1 else reduce(operator.iadd, spread(work, items))
+
+
+class _Crew:
+    """The cores of one job, which all its nested batches share. No thread outlives its batch, to be lost in a fork."""
+
+    def __init__(self, size: int) -> None:
+        self.size, self.free = size, size - 1
+        self.batches: list[_Batch[Any, Any]] = []
+        self.lock = threading.RLock()
+
+    def recruit(self) -> None:
+        """With the lock held. Outer batches come first, as their items are the largest."""
+        for batch in self.batches:
+            while self.free > 0 and (index := batch.claim()) is not None:
+                try:
+                    threading.Thread(target=batch.help, args=(index,), daemon=True).start()
+                except RuntimeError:  # the system allows no more threads
+                    batch.claimed -= 1
+                    return
+                self.free -= 1
+                batch.helpers += 1
+
+    @contextmanager
+    def lending(self) -> Iterator[None]:
+        with self.lock:
+            self.free += 1
+            self.recruit()
+        try:
+            yield
+        finally:
+            with self.lock:
+                self.free -= 1  # if that is one too many, the next helper to finish an item retires
+
+
+class _Batch(Generic[Item, Result]):
+    def __init__(self, crew: _Crew, work: Callable[[Item], Result], items: Sequence[Item], ahead: int) -> None:
+        self.crew, self.work, self.items, self.ahead = crew, work, items, ahead
+        self.context, self.scope = copy_context(), _scope.get()
+        self.taken, self.claimed, self.end = 0, 0, len(items)  # items from `end` on are not wanted
+        self.helpers = 0
+        self.done: dict[int, Result | _Failure] = {}
+
+    def compute(self, index: int) -> Result:
+        def inside() -> Result:
+            _scope.set(_Scope(self.crew, (*self.scope.stops, lambda: index >= self.end), self.scope.depth + 1))
+            check()
+            return self.work(self.items[index])
+
+        return self.context.copy().run(inside)
+
+    def results(self) -> Iterator[Result]:
+        crew, self.finished = self.crew, threading.Condition(self.crew.lock)
+        with crew.lock:
+            crew.batches.append(self)
+        try:
+            while self.taken < len(self.items):
+                with crew.lock:
+                    index = None if (ready := self.taken in self.done) else self.claim()
+                    result = self.done.pop(self.taken, None)
+                    self.taken += ready
+                    crew.recruit()
+                if isinstance(result, _Failure):
+                    raise result.error
+                if ready:
+                    yield cast(Result, result)
+                elif index is not None:
+                    self.run(index)
+                else:
+                    with crew.lending(), self.finished:
+                        self.finished.wait_for(lambda: self.taken in self.done)
+        finally:
+            with self.finished:
+                self.end = 0
+                crew.batches.remove(self)
+                self.finished.wait_for(lambda: not self.helpers)
+
+    def claim(self) -> int | None:
+        if self.claimed >= min(self.end, self.taken + self.ahead):
+            return None
+        self.claimed += 1
+        return self.claimed - 1
+
+    def run(self, index: int) -> None:
+        try:
+            result: Result | _Failure = self.compute(index)
+        except BaseException as error:
+            result = _Failure(error)
+        with self.finished:
+            self.done[index] = result
+            if isinstance(result, _Failure):
+                self.end = min(self.end, index + 1)  # an earlier item may yet fail, and its error comes first
+            self.finished.notify()
+
+    def help(self, index: int | None) -> None:
+        while index is not None:
+            self.run(index)
+            with self.finished:
+                if (index := self.claim() if self.crew.free >= 0 else None) is None:
+                    self.helpers -= 1
+                    self.crew.free += 1
+                    self.crew.recruit()
+                    self.finished.notify()
+
+
+class _Failure(NamedTuple):
+    error: BaseException

@@ -1,5 +1,6 @@
 """Compiled kernels on disk: one module for each content hash, which numba's own cache then serves."""
 
+import os
 import shutil
 import sys
 import threading
@@ -15,6 +16,8 @@ from fuzzydsl import files
 from fuzzydsl.errors import FuzzyError
 
 _loading = threading.Lock()
+if hasattr(os, "register_at_fork"):  # a child must not inherit numba's locks from a thread that it does not have
+    os.register_at_fork(before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release)
 
 
 @cache
