@@ -131,11 +131,13 @@ class Model:
         parts = [(part.results, part.counts) for part in self.stream(data, simulate=simulate, sheet=sheet)]
         return parts[0] if len(parts) == 1 else (np.concatenate([results for results, _ in parts]), parts[-1][1])
 
-    def stream(self, data: Any, *, simulate: bool = False, sheet: str | None = None) -> Iterator[Part]:
+    def stream(
+        self, data: Any, *, simulate: bool = False, sheet: str | None = None, keep: bool = False
+    ) -> Iterator[Part]:
         """As `run`, but a file comes a batch at a time."""
         from fuzzydsl.api.streaming import stream
 
-        return stream(self.predictor, self.definition, data, simulate, sheet)
+        return stream(self.predictor, self.definition, data, simulate, sheet, keep)
 
     def run_row(self, values: tuple[Any, ...], named: dict[str, Any]) -> tuple[list[float], Counts]:
         if named or len(values) != len(self.inputs):
@@ -168,7 +170,7 @@ class Model:
 
     def score(self, data: Any, *, sheet: str | None = None) -> Assessment:
         """The model's scores on a table that holds its inputs and outputs."""
-        from fuzzydsl.training.assessment import score
+        from fuzzydsl.api.streaming import score
 
         return score(self.predictor, self.definition, data, sheet)
 

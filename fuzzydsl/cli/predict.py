@@ -47,7 +47,8 @@ def command(
         raise click.UsageError(f"{'--simulate' if simulate else '--sheet'} needs a table.")
     with parallel.threads(jobs), files.replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
         if is_table:
-            notes = _write_table(file, model, names, keep, model.stream(given[0], simulate=simulate, sheet=sheet))
+            parts = model.stream(given[0], simulate=simulate, sheet=sheet, keep=keep)
+            notes = _write_table(file, model, names, keep, parts)
         else:
             notes = _write_row(file, model, names, keep, _pairs(given))
         file.flush()

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.data.cells import Column, may_hold, to_numpy
 from fuzzydsl.data.headings import split_unit
-from fuzzydsl.data.numerals import MINUS, NO_NUMBER, NUMBER, OTHER, SPACES, is_number
+from fuzzydsl.data.numerals import MINUS, NO_NUMBER, NUMBER, OTHER, SPACES, is_number, proven_mark
 from fuzzydsl.data.table import Labels, Table
 from fuzzydsl.data.units import is_unit
 from fuzzydsl.errors import DataError
@@ -37,9 +37,7 @@ class Form:
     row_name: str = ":"  # between the title and a row's number
     ends_at_last_reading: bool = True
     marks: dict[int, str] = field(default_factory=dict)  # each column's decimal mark, once it has used one
-    borrowed: dict[int, tuple[str, str]] = field(
-        default_factory=dict
-    )  # if from others: its doubtful cell's place, text
+    borrowed: dict[int, tuple[str, str]] = field(default_factory=dict)  # a doubtful cell, if other columns decided
 
 
 class Batch(Table):
@@ -70,7 +68,7 @@ class Batch(Table):
         if (position := self.position(name)) not in self.parsed:
             texts, stored = self.columns[position]
             if texts is None:
-                values = to_numpy(stored.cast(pa.float64(), safe=False))
+                values = to_numpy(stored if stored.type == pa.float64() else stored.cast(pa.float64(), safe=False))
             else:
                 values = self._typed(position, percent or "%" in self.unit(name))
                 values = values if stored is None else np.where(np.isnan(values), to_numpy(stored), values)
@@ -114,7 +112,8 @@ class Batch(Table):
     def _decimal_mark(self, position: int, percent: bool) -> str | None:
         """The one that the column's own cells prove. If they all could be either, the other columns must agree."""
         texts, form = self.columns[position].texts, self.form
-        if not (mark := _proof(texts.slice(0, _SAMPLE))):
+        cells, mark = texts, next(filter(None, map(proven_mark, texts.slice(0, 20).to_pylist())), None)
+        if not mark:
             cells = texts if _plain(texts) is not None else _tidied(texts, percent)
             mark = _proof(cells)
         if mark:
@@ -125,13 +124,17 @@ class Batch(Table):
         if not len(rows := pc.indices_nonzero(pc.match_substring_regex(cells, _EITHER))):
             return None
         place, text = self.place(rows[0].as_py()), cells[rows[0].as_py()].as_py()
-        witnesses = {*form.marks.values(), *map(_testimony, self.columns)} - {None}
+        witnesses = {*form.marks.values(), *self._testimonies} - {None}
         if "." in text and (form.separator == "," or not (witnesses or form.separator == ";")):
             witnesses.add(".")  # a point is a decimal one unless something speaks against it
         if len(witnesses) != 1:
             raise self._doubt(position, place, text)
         form.borrowed[position] = place, text
         return witnesses.pop()
+
+    @cached_property
+    def _testimonies(self) -> list[str | None]:
+        return list(map(_testimony, self.columns))
 
     def _refuse_slips(self, position: int, cells: Any, values: Floats, mark: str) -> None:
         """Among 1.5 and 2.25, `1,234` is more likely a slip of the hand than a thousand."""

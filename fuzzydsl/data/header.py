@@ -50,11 +50,11 @@ def find_header(records: Sequence[Record], wanted: Wanted) -> Header | None:
 def without_header(records: Sequence[Record], wanted: Wanted) -> Header | None:
     """Rows of bare numbers, whose count of columns tells what they are."""
     rows = [(place, cells) for place, (_, cells) in enumerate(records) if any(cells) and cells[0][:1] not in ("#", "%")]
-    if not rows or not any(map(is_number, first := _trimmed(rows[0][1]))):
+    if not rows or not any(map(is_number, first := trimmed(rows[0][1]))):
         return None
     if not all(is_number(cell) or is_blank(cell) for cell in first):
         return None
-    width = max(len(_trimmed(cells)) for _, cells in rows[:_BELOW])
+    width = max(len(trimmed(cells)) for _, cells in rows[:_BELOW])
     numbered = tuple(f"column_{place + 1}" for place in range(width))
     by_number = all(name in numbered for _, sources in wanted.needs for name in sources)
     order = numbered if by_number else next((order for order in wanted.orders if len(order) == width), ())
@@ -96,8 +96,8 @@ def _candidates(records: Sequence[Record], wanted: Wanted) -> Iterator[Header]:
 
 
 def _merit(names: list[str], found: dict[str, list[int]], below: list[list[str]], wanted: Wanted) -> Merit:
-    named, places = len(_trimmed(names)), [place for places in found.values() for place in places]
-    fitting = sum(len(_trimmed(cells)) <= len(names) and len(cells) >= named for cells in below)
+    named, places = len(trimmed(names)), [place for places in found.values() for place in places]
+    fitting = sum(len(trimmed(cells)) <= len(names) and len(cells) >= named for cells in below)
     width = Counter(sum(map(bool, cells)) for cells in below or [names]).most_common(1)[0][0]
     under = [cells[place] for cells in below[:3] for place in places or range(named) if place < len(cells)]
     broad = 2 * sum(bool(name) and not is_number(name) for name in names) > width
@@ -123,7 +123,7 @@ def _with_units(header: Header, records: Sequence[Record]) -> Header:
     numeric = [
         cell for at, cell in enumerate(cells) if not below or any(map(is_number, (r[at] for r in below if r[at:])))
     ]
-    dashes = len(cells) > 1 and set(_trimmed(cells)) == {"-"}
+    dashes = len(cells) > 1 and set(trimmed(cells)) == {"-"}
     ruled = all(re.fullmatch("|[-=]{3,}", cell) for cell in cells)
     if ruled or dashes or (any(map(is_unit, numeric)) and not any(map(is_number, cells))):
         cells = [*cells, *[""] * len(header.names)]
@@ -133,5 +133,5 @@ def _with_units(header: Header, records: Sequence[Record]) -> Header:
     return header
 
 
-def _trimmed(cells: list[str]) -> list[str]:
+def trimmed(cells: list[str]) -> list[str]:
     return cells[: max((place + 1 for place, cell in enumerate(cells) if cell), default=0)]

@@ -29,5 +29,11 @@ def is_number(cell: str) -> bool:
     return any(pattern.match(cell) for pattern in _PATTERNS)
 
 
+def proven_mark(cell: str | None) -> str | None:
+    """The decimal mark of a number that can be read in only one way."""
+    marks = [mark for mark, pattern in zip(NUMBER, _PATTERNS, strict=True) if pattern.match(cell or "")]
+    return marks[0] if len(marks) == 1 else None
+
+
 def is_blank(cell: str) -> bool:
     return cell.strip().lower() in NO_NUMBER

@@ -1,6 +1,6 @@
 """Parquet, whose columns have names and types of their own."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -25,7 +25,7 @@ class Parquet:
         source.refuse_bomb(self.file.metadata.num_rows, source.size)  # at one byte a row
         self.form = Form(source.title, names, row_name=": row ", ends_at_last_reading=False)
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self, numeric: Collection[int]) -> Iterator[Batch]:
         row = 1
         with self._reading():
             for batch in self.file.iter_batches(CELLS // max(1, len(self.form.names)) + 1, use_threads=False):

@@ -181,9 +181,17 @@ class Rows:
 
     def complete(self) -> tuple[Rows, str]:
         """The rows that have every value, and what the others lack."""
-        known = {name: np.isfinite(column) for name, column in self.columns.items()}
-        lacking = [f"`{name}` in {np.sum(~flags):,}" for name, flags in known.items() if not flags.all()]
-        return self[np.all(list(known.values()), axis=0)] if lacking else self, ", ".join(lacking)
+        if not (gaps := self.gaps()):
+            return self, ""
+        return self[np.all([np.isfinite(column) for column in self.columns.values()], axis=0)], spell_gaps(gaps)
+
+    def gaps(self) -> dict[str, int]:
+        """How many rows lack each variable that some do."""
+        return {name: count for name, column in self.columns.items() if (count := int(np.sum(~np.isfinite(column))))}
 
     def place(self, row: int) -> str:
         return self.dataset.place(int(self.index[row]))
+
+
+def spell_gaps(gaps: Mapping[str, int]) -> str:
+    return ", ".join(f"`{name}` in {count:,}" for name, count in gaps.items())

@@ -24,12 +24,12 @@ class Stretch(Dataset):
         return self.batch.place(row - self.start)
 
 
-def stretches(table: Table, model: Model, variables: Sequence[Variable]) -> Iterator[Stretch]:
+def stretches(table: Table, model: Model, variables: Sequence[Variable], keep: bool = False) -> Iterator[Stretch]:
     assert isinstance(table, TableFile)
     binding = Binding(table, model)
     depth = max(steps for variable in variables for _, steps in [("", 0), *lags_in(binding.source(variable))])
     history = _History(binding.sources(variables), depth)
-    for batch in table.batches(*binding.required(variables)):
+    for batch in table.batches(*binding.required(variables), keep):
         stretch = Stretch(batch, model)
         if depth:
             history.carry(stretch)

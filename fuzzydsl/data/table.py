@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -42,9 +43,16 @@ class Table(ABC):
         return f"{self.title}: row {row + 1}"
 
     def position(self, name: str) -> int:
-        if self.names.count(name) > 1:
+        if len(places := self._places[name]) > 1:
             raise DataError(f"{self.title}: error: two columns are headed `{name}`\n = rename or remove one")
-        return self.names.index(name)
+        return places[0]
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, name in enumerate(self.names):
+            places.setdefault(name, []).append(place)
+        return places
 
     def unit(self, name: str) -> str:
         return (self.units[self.position(name)] if self.units else "") or split_unit(name)[1]

@@ -22,7 +22,8 @@ from fuzzydsl.files import StrPath
 class Format(Protocol):
     form: Form
 
-    def batches(self) -> Iterator[Batch]: ...
+    def batches(self, numeric: Collection[int]) -> Iterator[Batch]:
+        """The columns at these places are needed only as numbers."""
 
 
 class TableFile(Table):
@@ -54,10 +55,11 @@ class TableFile(Table):
         self._starts: list[int] = []  # of each batch, and the end
         self._lines: list[Sequence[int]] = []
 
-    def batches(self, numeric: dict[str, bool], textual: Collection[str]) -> Iterator[Batch]:
+    def batches(self, numeric: dict[str, bool], textual: Collection[str], keep: bool = False) -> Iterator[Batch]:
         """At least one. Each is checked before it is given out, so a short table is refused before any result."""
         totals, held = Totals(numeric, textual), None
-        for batch in _without_empty_end(self.format.batches()):
+        places = [self.position(name) for name in numeric if not (keep or name in textual)]
+        for batch in _without_empty_end(self.format.batches(places)):
             if held:
                 totals.check(held, is_last=False)
                 yield held

@@ -3,7 +3,7 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import reduce
 from typing import Any, NamedTuple
@@ -61,7 +61,7 @@ class Workbook:
             range(best.first, best.first + len(best.rows))[header.body :],
         )
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self, numeric: Collection[int]) -> Iterator[Batch]:
         yield Batch(self.form, self.columns, self.lines)
 
     def _content(self) -> Any:
