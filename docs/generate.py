@@ -63,11 +63,15 @@ def contents() -> str:
         f"| `{verb}` | {', '.join(f'[{method}](#{verb}-{method})' for method in registry.methods(verb))} |"
         for verb in registry.VERBS
     ]
-    return "\n".join(["| Verb | Methods |", "|---|---|", "| [`auto`](#auto) | |", *rows])
+    return "\n".join(
+        ["| Verb | Methods |", "|---|---|", *(f"| [`{name}`](#{name}) | |" for name in registry.LONE), *rows]
+    )
 
 
 def page() -> str:
-    parts = [OPENING, contents(), "## auto", *stage("auto", "auto")]
+    parts = [OPENING, contents()]
+    for name in registry.LONE:
+        parts += [f"## {name}", *stage(name, name)]
     for verb in registry.VERBS:
         parts += [f"## {verb}", VERBS[verb]]
         for method in registry.methods(verb):

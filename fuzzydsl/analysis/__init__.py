@@ -1,1 +1,1 @@
-"""What can be told about a model without data."""
+"""What can be told about a model without training it."""

@@ -23,6 +23,7 @@ from fuzzydsl.syntax.diagnostics import Diagnostic, Reporter, Source
 from fuzzydsl.syntax.parser import Parsed
 
 if TYPE_CHECKING:
+    from fuzzydsl.analysis.explain import Explanation
     from fuzzydsl.api.state import State
     from fuzzydsl.api.streaming import Part
     from fuzzydsl.compiler.arrays import Floats
@@ -150,6 +151,14 @@ class Model:
                     raise DataError(f"error: {refusal}")
         return results, counts
 
+    def explain(self, /, *values: float | str | None, **named: float | str | None) -> Explanation:
+        """For one row, given as to a call: the memberships, and each rule's strength and share."""
+        from fuzzydsl.analysis.explain import explain
+
+        self.run_row(values, named)  # what it refuses has no explanation
+        row = list(map(_number, self.definition.inputs, self._in_order(values, named)))
+        return explain(self.definition, self.traced, row)
+
     def output_values(self, results: list[float]) -> list[Any]:
         """One row's outputs, with classes by name."""
         return [output.shown(value) for output, value in zip(self.definition.outputs, results, strict=False)]
@@ -192,6 +201,10 @@ class Model:
     @cached_property
     def predictor(self) -> Predictor:
         return Predictor(self._with_rules())
+
+    @cached_property
+    def traced(self) -> Predictor:
+        return Predictor(self._with_rules(), traced=True)
 
     def __str__(self) -> str:
         return spell_model(self.definition, Path())

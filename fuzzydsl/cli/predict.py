@@ -50,7 +50,7 @@ def command(
             parts = model.stream(given[0], simulate=simulate, sheet=sheet, keep=keep)
             notes = _write_table(file, model, names, keep, parts)
         else:
-            notes = _write_row(file, model, names, keep, _pairs(given))
+            notes = _write_row(file, model, names, keep, read_pairs(given, "Give one table, or a pair for each input."))
         file.flush()
     console.note(*notes)
 
@@ -71,7 +71,7 @@ def _write_table(
 
 
 def _write_row(file: BinaryIO, model: fuzzydsl.Model, names: list[str], keep: bool, pairs: dict[str, str]) -> list[str]:
-    row, counts = model.run_row((), {name: None if text in ("", "NA") else text for name, text in pairs.items()})
+    row, counts = model.run_row((), row_of(pairs))
     values = [*model.output_values(row), *row[len(model.outputs) : len(names)]]
     kept = pairs if keep else {}
     headings = [*(_heading(name, model) for name in kept), *names]
@@ -79,12 +79,16 @@ def _write_row(file: BinaryIO, model: fuzzydsl.Model, names: list[str], keep: bo
     return counts.notes(1)
 
 
-def _pairs(given: tuple[str, ...]) -> dict[str, str]:
+def row_of(pairs: dict[str, str]) -> dict[str, str | None]:
+    return {name: None if text in ("", "NA") else text for name, text in pairs.items()}
+
+
+def read_pairs(given: tuple[str, ...], usage: str) -> dict[str, str]:
     pairs = {}
     for pair in given:
         name, sign, text = unicodedata.normalize("NFC", pair).rpartition("=")
         if not (name and sign):
-            raise click.UsageError(f"`{pair}` is not NAME=VALUE. Give one table, or a pair for each input.")
+            raise click.UsageError(f"`{pair}` is not NAME=VALUE. {usage}")
         if name in pairs:
             raise click.UsageError(f"`{name}` is given twice.")
         pairs[name] = text

@@ -119,7 +119,7 @@ def map_steps(item: Any, change: Callable[[Step], Step]) -> Any:
 
 def chooses(steps: Steps) -> bool:
     """Whether anything chooses between models, and so needs check rows."""
-    return any(isinstance(item, Candidates | Search) for item in steps)
+    return any(isinstance(item, Candidates | Search) or getattr(item, "verb", "") == "simplify" for item in steps)
 
 
 def starts_afresh(steps: Steps) -> bool:
@@ -165,7 +165,7 @@ def _decide(item: Any, share: Callable[[Gene], float]) -> Any:
 
 
 def for_refit(steps: Steps, chosen: Iterator[str]) -> Steps:
-    """Only the way that the model took, less the stages that make rules."""
+    """Only the way that the model took, less the stages that make or drop rules."""
     kept: list[Any] = []
     for item in steps:
         match item:
@@ -173,7 +173,7 @@ def for_refit(steps: Steps, chosen: Iterator[str]) -> Steps:
                 kept.append(
                     replace(item, verb="optimise", method="lm", stage=stage_class("optimise", "lm"), options=())
                 )
-            case Step() | OneOf() if next(all_steps((item,))).verb != "partition":
+            case Step() | OneOf() if next(all_steps((item,))).verb not in ("partition", "simplify"):
                 kept.append(item)
             case Search(method, body):
                 body = for_refit(body, chosen)

@@ -54,9 +54,11 @@ class _Reader:
         verb, options = first.text.replace("optimize", "optimise"), head.child("options")
         if verb == "candidates" and not (names or options):
             return self.candidates(line)
-        if line.body is not None and verb in ("filter", "partition", "optimise", "keep", "auto"):
+        if line.body is not None and verb in ("filter", "partition", "optimise", "keep", *registry.LONE):
             self.report.fail(head, f"`{verb}` takes no block", "options go in ( )")
-        if verb == "auto" and not names:
+        if verb in registry.LONE and names:
+            self.report.fail(names[0], f"`{verb}` takes no method", "options go in ( )")
+        if verb in registry.LONE:
             return self.step(verb, first, options, head)
         if verb == "keep" and [name.text for name in names] == ["best"] and not options:
             return KeepBest()
@@ -66,7 +68,7 @@ class _Reader:
             )
         if verb not in registry.VERBS:
             owner = next((known for known in registry.VERBS if verb in registry.methods(known)), None)
-            hint = suggestion(verb, [*registry.VERBS, "auto", "candidates", "keep"], "stages")
+            hint = suggestion(verb, [*registry.VERBS, *registry.LONE, "candidates", "keep"], "stages")
             self.report.fail(first, f"there is no stage `{verb}`", f"write `{owner} {verb}`" if owner else hint)
         if not names:
             self.report.fail(head, f"`{verb}` needs a method", suggestion("", registry.methods(verb), "methods"))
@@ -107,7 +109,7 @@ class _Reader:
         return self.step(verb, *node.children, node) if node.kind == "call" else self.step(verb, node, None, node)  # type: ignore[call-arg]
 
     def step(self, verb: str, method: Node, options: Node | None, at: Node) -> Step:
-        if verb != "auto" and method.text not in registry.methods(verb):
+        if verb not in registry.LONE and method.text not in registry.methods(verb):
             self.report.fail(
                 method,
                 f"`{verb}` has no method `{method.text}`",

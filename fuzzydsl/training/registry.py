@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 VERBS = ("filter", "partition", "optimise", "search")
-LONE = ("auto",)  # stages that take no method
+LONE = ("auto", "simplify")  # stages that take no method
 
 
 @cache

@@ -7,7 +7,7 @@ syntax keyword fuzzyConstant true false pi inf nan
 syntax match fuzzyNumber /\v<\d+(\.\d+)?([eE][+-]?\d+)?\%?|\.@<!\.\d+/
 syntax match fuzzyCall /\v<\K\k*\ze\(/
 " These are keywords only where a statement begins.
-syntax match fuzzyStatement /\v(^|[;{]|<fixed)@5<=\s*<(model|input|output|family|hedge|norm|rules|data|train|trained|require|membership|inverse|start|table|filter|partition|optimi[sz]e|search|candidates|keep|auto)>(\s*(\=|i[sn]>))@!/
+syntax match fuzzyStatement /\v(^|[;{]|<fixed)@5<=\s*<(model|input|output|family|hedge|norm|rules|data|train|trained|require|membership|inverse|start|table|filter|partition|optimi[sz]e|search|candidates|keep|auto|simplify)>(\s*(\=|i[sn]>))@!/
 syntax match fuzzyQuoted /\v`([^`]|``)+`/
 syntax region fuzzyString start=/"/ skip=/\\./ end=/"/ oneline
 syntax match fuzzyComment /#.*/ contains=@Spell

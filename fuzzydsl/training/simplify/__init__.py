@@ -1,0 +1,123 @@
+"""`simplify`: a smaller model that does as well."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fuzzydsl.compiler.predictor import Predictor
+from fuzzydsl.data.rows import Rows
+from fuzzydsl.ir.model import Model
+from fuzzydsl.ir.numbers import Numbering
+from fuzzydsl.ir.options import option, real
+from fuzzydsl.training.consequents import MAX_COLUMNS
+from fuzzydsl.training.optimise import Optimiser
+from fuzzydsl.training.optimise.adam import Adam
+from fuzzydsl.training.optimise.least_squares import LeastSquares
+from fuzzydsl.training.optimise.lm import Lm
+from fuzzydsl.training.rounding import probe_rows
+from fuzzydsl.training.scores import deviations, errors
+from fuzzydsl.training.simplify import cuts
+from fuzzydsl.training.simplify.rewriting import inputs_used, without_zeros
+from fuzzydsl.training.stage import Context, Refusal, Stage
+
+KINDS = cuts.idle_inputs, cuts.idle_rules, cuts.idle_tests, cuts.like_terms
+ROUNDS = 3
+PATIENCE = 3  # single cuts of a kind that may fail before the next kind has its turn
+MOST_ROWS = 20_000  # on which trials are retuned
+LM_NUMBERS = 1_500  # beyond which a step of `lm` takes too long to repeat for each trial
+EXACT = 1e-7  # of the output's deviation: an error this small is rounding
+
+
+@dataclass(frozen=True, kw_only=True)
+class Simplify(Stage):
+    """Drops idle inputs, rules and tests, merges like terms, and retunes. It never changes what is `fixed`, and never
+    leaves a gap where a rule fired before."""
+
+    tolerance: float = option(0.02, real(0, 10), "the share by which the check error may grow")
+
+    def run(self, model: Model, context: Context) -> tuple[Model, Rows]:
+        if not model.rules:
+            raise Refusal("there are no rules to simplify", "write some, or put `partition` or `auto` before this")
+        judge, simple = _Judge(model, context, self.tolerance), model
+        for turn in range(ROUNDS):
+            before = simple
+            for place, kind in enumerate(KINDS, 1):
+                simple = _cut_down(simple, kind, judge)
+                context.advance(turn * len(KINDS) + place, ROUNDS * len(KINDS))
+            if simple is before:
+                break
+        simple = without_zeros(simple)
+        context.notes.append(_summary(model, simple))
+        return simple, context.rows
+
+
+class _Judge:
+    """Cuts are ranked and retuned on the training rows. The check rows only say yes or no."""
+
+    def __init__(self, model: Model, context: Context, tolerance: float) -> None:
+        self.rows, self.check = context.rows[:: -(-len(context.rows) // MOST_ROWS)], context.check
+        self.context = replace(context.child(0), rows=self.rows, check=self.check[:0], scaled=True, progress=None)
+        self.reference, self.probes = context.rows, probe_rows(model, self.rows)
+        fitted, checked = errors(model, self.reference, self.rows, self.check)
+        noise = EXACT * float(deviations(self.rows.targets)[0]) if len(model.outputs) == 1 else EXACT
+        # A few check rows can favour a poor model by luck. One that misses its own training rows by more is out.
+        self.limits = [max(noise, (1 + tolerance) * error) for error in (max(fitted, checked), checked)]
+        self.gaps, self.concluded = self.unfired(model), _concluded(model)
+
+    def unfired(self, model: Model) -> int:
+        return Predictor(model).compiled(self.probes)[1].unfired
+
+    def passes(self, model: Model) -> bool:
+        found = errors(model, self.reference, self.rows, self.check)
+        return bool(np.all(np.less_equal(found, self.limits))) and self.unfired(model) <= self.gaps
+
+    def accepted(self, model: Model) -> Model | None:
+        """The model, retuned where that is possible and does no harm, if it is good enough."""
+        if _concluded(model) != self.concluded:
+            return None
+        try:
+            if (tuner := _tuner(model)) and self.passes(tuned := tuner.run(model, self.context.child(0))[0]):
+                return tuned
+        except Refusal:
+            pass
+        return model if self.passes(model) else None
+
+
+def _cut_down(model: Model, kind: cuts.Kind, judge: _Judge) -> Model:
+    """Make many of the cheapest cuts at once: half as many after each failure, and twice as many after a success."""
+    failed: set[object] = set()
+    offer, size = kind(model, judge.rows), 0
+    while len(failed) < PATIENCE and (open_cuts := [cut for cut in offer.cuts if cut not in failed]):
+        size = min(size or len(open_cuts), (len(open_cuts) + 1) // 2)
+        if smaller := judge.accepted(offer.apply(open_cuts[:size])):
+            model, offer, size = smaller, kind(smaller, judge.rows), 2 * size
+        elif size > 1:
+            size //= 2
+        else:
+            failed.add(open_cuts[0])
+    return model
+
+
+def _tuner(model: Model) -> Optimiser | None:
+    numbers = sum(Numbering(model).free)
+    if model.stepped:
+        return None
+    if model.feeding or not all(map(model.has_equations, model.outputs)) or numbers > MAX_COLUMNS:
+        return Adam(epochs=40)
+    return Lm(iterations=20) if numbers <= LM_NUMBERS else LeastSquares()
+
+
+def _concluded(model: Model) -> set[str]:
+    return {part.variable for rule in model.rules for part in rule.conclusions}
+
+
+def _summary(old: Model, new: Model) -> str:
+    sizes = [
+        (len(model.rules), sum(len(v.terms) for v in model.all_variables.values()), sum(Numbering(model).free))
+        for model in (old, new)
+    ]
+    if sizes[0] == sizes[1]:
+        return "nothing can go within the tolerance"
+    changes = [f"{a:,} to {b:,} {noun}" for a, b, noun in zip(*sizes, ("rules", "terms", "numbers"), strict=True)]
+    dropped = [f"`{name}`" for name in inputs_used(old) if name not in inputs_used(new)]
+    return f"from {', '.join(changes)}" + f"; no rule needs {', '.join(dropped)} now" * bool(dropped)
