@@ -28,13 +28,12 @@ def spec(rules, equations):
 
 
 async def delays(text):
-    """In ms: on opening, and then for each letter typed into a first line, which moves every statement."""
+    """In ms: on opening, which also loads the grammar and the prelude, and then for each letter typed."""
     client, published, uri = LanguageClient("benchmark", "1"), asyncio.Queue(), "file:///spec.fuzzy"
     client.feature(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda params: published.put_nowait(params))
     await client.start_io(sys.executable, "-m", "fuzzydsl", "lsp")
     await client.initialize_async(lsp.InitializeParams(lsp.ClientCapabilities()))
     client.initialized(lsp.InitializedParams())
-    await asyncio.sleep(1)
     found = []
     for version in range(KEYSTROKES + 1):
         typed, started = f"# {'a' * version}\n{text}", time.perf_counter()

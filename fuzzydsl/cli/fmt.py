@@ -8,6 +8,7 @@ import click
 from fuzzydsl import files
 from fuzzydsl.api.editing import format_spec
 from fuzzydsl.errors import FuzzyError
+from fuzzydsl.formats import format_of
 
 
 @click.command("fmt")
@@ -35,6 +36,8 @@ def _format(path: str, check: bool) -> bool:
     name, stream = ("<stdin>", sys.stdin.buffer) if path == "-" else (path, None)
     content, encoding = files.read_encoded(name, stream)
     before = content.decode(encoding, "replace")
+    if other := format_of(Path(name), before):
+        raise FuzzyError(f"{name}: error: this is a .{other} file, and not a spec\n = `fuzzydsl import` makes it one")
     if before.encode(encoding, "replace") != content:
         raise FuzzyError(f"{name}: error: this file cannot be written back as the same text\n = save it as UTF-8")
     after = format_spec(before, name)

@@ -1,3 +1,5 @@
+import sys
+
 import click
 
 
@@ -7,4 +9,6 @@ def command() -> None:
     """Serve an editor, by the Language Server Protocol on standard input and output."""
     from fuzzydsl.lsp.server import server
 
+    if sys.stdin.isatty():
+        click.echo("note: an editor starts this command, and it now waits for one; Ctrl+C ends it", err=True)
     server.start_io()

@@ -112,6 +112,8 @@ class Context:
                 return words("constant", "middle", "spread") + self._formula(None)
             case "membership":
                 return words("constant", "x") + self._formula(family) + self.declared.of("family")
+            case "inverse":
+                return words("constant", "m") + self._formula(family)
         return self._formula(family)
 
     def _formula(self, declaration: Draft | None) -> list[Symbol]:

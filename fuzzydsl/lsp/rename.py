@@ -1,7 +1,6 @@
 """Renaming, which never changes what a spec means."""
 
 import unicodedata
-from itertools import pairwise
 
 from fuzzydsl.errors import FuzzyError
 from fuzzydsl.lsp.context import Context
@@ -45,7 +44,13 @@ def renamed(declared: Declarations, symbol: Symbol, typed: str) -> dict[Span, st
                 f"`{name}` is taken: there is {'an' if rival.kind[0] in 'io' else 'a'} {rival.kind} of that name"
             )
     edits = {Span(place.token.start, place.token.end): spell_name(name) for place in found}
-    if symbol.kind in _VARIABLES and symbol.statement and _reads_a_table(declared) and not _has_from(symbol.statement):
+    if (
+        symbol.kind in _VARIABLES
+        and symbol.statement
+        and _reads_a_table(declared)
+        and not _sets(symbol.statement, "from")
+        and not _sets(symbol.statement, "hidden", "true")
+    ):
         return _keeping_column(declared.document.text, symbol, symbol.statement, edits)
     return edits
 
@@ -60,12 +65,12 @@ def _peers(declared: Declarations, symbol: Symbol) -> list[Symbol]:
 def _reads_a_table(declared: Declarations) -> bool:
     drafts = declared.document.outline.drafts
     keywords = {draft.first.text for draft in drafts}
-    derives = any(_has_from(draft) or any(token.type == "LAGS" for token in draft.tokens) for draft in drafts)
+    derives = any(_sets(draft, "from") or any(token.type == "LAGS" for token in draft.tokens) for draft in drafts)
     return derives or bool(keywords & {"data", "train", "trained"}) or "rules" not in keywords
 
 
-def _has_from(draft: Draft) -> bool:
-    return any((a.text, b.text) == ("from", "=") for a, b in pairwise(draft.tokens))
+def _sets(draft: Draft, option: str, value: str = "") -> bool:
+    return f" {option} = {value}" in " ".join(token.text for token in draft.tokens if token.text[0] not in '`"')
 
 
 def _keeping_column(text: str, symbol: Symbol, draft: Draft, edits: dict[Span, str]) -> dict[Span, str]:

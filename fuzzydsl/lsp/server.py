@@ -15,7 +15,7 @@ from pygls.uris import to_fs_path
 
 import fuzzydsl
 from fuzzydsl.api.editing import format_spec
-from fuzzydsl.ir.check import PRELUDE, prelude
+from fuzzydsl.ir.check import PRELUDE
 from fuzzydsl.lsp import features, rename
 from fuzzydsl.lsp.document import Document
 from fuzzydsl.lsp.symbols import Declarations, Symbol, declarations
@@ -61,11 +61,6 @@ server = Server()
 _declarations = lru_cache(1)(declarations)
 
 
-@server.feature(lsp.INITIALIZED)
-def warm_up(_: lsp.InitializedParams) -> None:
-    prelude()
-
-
 @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
 @server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)
 def changed(change: lsp.DidOpenTextDocumentParams | lsp.DidChangeTextDocumentParams) -> None:
@@ -79,7 +74,7 @@ def closed(change: lsp.DidCloseTextDocumentParams) -> None:
     server.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(change.text_document.uri, []))
 
 
-@server.feature(lsp.TEXT_DOCUMENT_COMPLETION, lsp.CompletionOptions(trigger_characters=["(", "`", "."]))
+@server.feature(lsp.TEXT_DOCUMENT_COMPLETION, lsp.CompletionOptions(trigger_characters=["(", "`"]))
 def complete(place: _Place) -> list[lsp.CompletionItem]:
     declared, offset = server.locate(place)
     word, symbols = features.completions(declared, offset)

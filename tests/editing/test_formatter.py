@@ -179,6 +179,11 @@ def test_standard_input():
     assert "<stdin>:1:7: error" in fmt("-", stdin="input (", code=1).stderr
 
 
+def test_another_format_is_refused(tmp_path):
+    (path := tmp_path / "a.fll").write_text("Engine:  a")
+    assert "is a .fll file" in fmt(path, code=1).stderr
+
+
 def test_a_broken_spec_is_left_alone_and_the_next_is_formatted(tmp_path):
     (broken := tmp_path / "a.fuzzy").write_text("input  a in [0, 1")
     (sound := tmp_path / "b.fuzzy").write_text("input  a")

@@ -229,6 +229,11 @@ def test_a_renamed_variable_still_reads_its_column(editor, declared, result):
     )
 
 
+def test_a_hidden_output_has_no_column_to_keep(editor):
+    marked = at("output we‸ar").replace("we‸ar", "we‸ar (hidden = true)") + 'data "rows.csv"'
+    assert rename(editor, marked, "loss") == editor.text.replace("wear", "loss")
+
+
 @pytest.mark.parametrize(
     ("place", "name", "cause"),
     [
