@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import os
 import statistics
 import sys
 import time
@@ -11,7 +12,7 @@ from random import Random
 from lsprotocol import types as lsp
 from pygls.lsp.client import LanguageClient
 
-INPUTS, KEYSTROKES = 5, 30
+INPUTS, KEYSTROKES = 5, 100
 
 
 def spec(rules, equations):
@@ -27,7 +28,7 @@ def spec(rules, equations):
     return "\n".join([*lines, "}\n"])
 
 
-async def delays(text):
+async def delays(text, keystrokes):
     """In ms: on opening, which also loads the grammar and the prelude, and then for each letter typed."""
     client, published, uri = LanguageClient("benchmark", "1"), asyncio.Queue(), "file:///spec.fuzzy"
     client.feature(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda params: published.put_nowait(params))
@@ -35,7 +36,7 @@ async def delays(text):
     await client.initialize_async(lsp.InitializeParams(lsp.ClientCapabilities()))
     client.initialized(lsp.InitializedParams())
     found = []
-    for version in range(KEYSTROKES + 1):
+    for version in range(keystrokes + 1):
         typed, started = f"# {'a' * version}\n{text}", time.perf_counter()
         if version:
             name = lsp.VersionedTextDocumentIdentifier(version, uri)
@@ -53,14 +54,21 @@ async def delays(text):
     return found
 
 
+def session(text, keystrokes):
+    """The delays, and the server's CPU time in ms, which other work on the machine hardly changes."""
+    before = sum(os.times()[2:4])
+    return asyncio.run(delays(text, keystrokes)), 1000 * (sum(os.times()[2:4]) - before)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rules", type=int, default=200, metavar="N")
     rules = parser.parse_args().rules
     for title, equations in (("terms", False), ("linear equations", True)):
-        opening, *typing = asyncio.run(delays(spec(rules, equations)))
-        median, worst = statistics.median(typing), max(typing)
-        print(f"{rules} rules, {title}: opening {opening:.0f} ms; a keystroke {median:.0f} ms, at worst {worst:.0f} ms")
+        (_, idle), ((opening, *typing), busy) = (session(spec(rules, equations), count) for count in (0, KEYSTROKES))
+        print(f"{rules} rules that conclude {title}: the first opening {opening:.0f} ms")
+        print(f"  a keystroke: median {statistics.median(typing):.0f} ms, at worst {max(typing):.0f} ms,", end=" ")
+        print(f"server's CPU {(busy - idle) / KEYSTROKES:.0f} ms")
 
 
 if __name__ == "__main__":
