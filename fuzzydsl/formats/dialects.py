@@ -10,6 +10,7 @@ class Dialect:
     samples: int | None = None  # of an output's range, where the file states none; None is the true integral
     grid: str = "ends"
     merges: str = ""  # which rules an aggregation joins before a weighted average: those of one `term`, or `value`
+    keeps_last: bool = False  # of two terms with one name
     equal_rank: bool = False  # AND and OR are read from left to right
 
     @property
@@ -20,8 +21,8 @@ class Dialect:
 MATLAB = Dialect("matlab", "MATLAB", 101)
 OCTAVE = Dialect("octave", "Octave", 101, "trapezoid", merges="value")
 FUZZYLITE = Dialect("fuzzylite", "fuzzylite 6", 100, "midpoints")
-FUZZYLITE_8 = Dialect("fuzzylite8", "fuzzylite 8", 1000, "midpoints", merges="term")
-JFUZZYLOGIC = Dialect("jfuzzylogic", "jFuzzyLogic", 1000, "left", merges="value", equal_rank=True)
+FUZZYLITE_8 = Dialect("fuzzylite8", "fuzzylite 8", 1000, "midpoints", merges="term", keeps_last=True)
+JFUZZYLOGIC = Dialect("jfuzzylogic", "jFuzzyLogic", 1000, "left", merges="value", keeps_last=True, equal_rank=True)
 IEC = Dialect("iec", "IEC 61131-7", merges="value")
 FFLL = Dialect("ffll", "FFLL", merges="value")
 NAMED = {dialect.name: dialect for dialect in (MATLAB, OCTAVE, FUZZYLITE, FUZZYLITE_8, JFUZZYLOGIC, IEC, FFLL)}

@@ -30,22 +30,18 @@ Line = tuple[str, Located]
 BESIDE = 60  # the longest comment that goes on its statement's line
 
 
-def draft(system: System) -> list[Line]:
+def draft(system: System) -> Iterator[Line]:
     for variable in system.variables:
         names = Names({term.name for term in variable.terms})
         for place, term in enumerate(variable.terms, 1):
             term.name = names.new(term.name or f"term{place}")
-    lines = [(f"# {note}", NOWHERE) for note in system.notes]
-    users = {term.family: term.at for variable in system.variables for term in variable.terms}
-    names = Names()
-    return [
-        *lines,
-        (f"model {spell_name(system.name)}", NOWHERE),
-        *((text, users.get(name, NOWHERE)) for name, text in system.declarations.items()),
-        *(line for variable in system.variables for line in _variable(variable)),
-        *(line for block in system.blocks for line in _block(block, block.name and names.new(block.name))),
-        *((f"# {note}", NOWHERE) for note in system.closing_notes),
-    ]
+    users, names = {term.family: term.at for variable in system.variables for term in variable.terms}, Names()
+    yield from ((f"# {note}", NOWHERE) for note in system.notes)
+    yield f"model {spell_name(system.name)}", NOWHERE
+    yield from ((text, users.get(name, NOWHERE)) for name, text in system.declarations.items())
+    yield from (line for variable in system.variables for line in _variable(variable))
+    yield from (line for block in system.blocks for line in _block(block, block.name and names.new(block.name)))
+    yield from ((f"# {note}", NOWHERE) for note in system.closing_notes)
 
 
 def _noted(text: str, notes: list[str], at: Located) -> list[Line]:
@@ -106,7 +102,7 @@ def _block(block: Block, name: str) -> Iterator[Line]:
     )
     for axes, run in groupby(block.rules, _axes):
         rules = list(run)
-        if axes and (table := _table(*axes, rules)):
+        if axes and len(rules) >= 4 and (table := _table(*axes, rules)):
             yield from table
         else:
             yield from (line for rule in rules for line in _noted(_rule(rule), rule.notes, rule.at))
@@ -146,7 +142,7 @@ def _table(rows: Variable, columns: Variable, output: Variable, rules: list[Rule
     used = {term for cell in cells for term in cell}
     sides, tops = ([term for term in variable.terms if term in used] for variable in (rows, columns))
     if (
-        not 4 <= len(cells) == len(rules) >= len(sides) * len(tops) / 2
+        not len(cells) == len(rules) >= len(sides) * len(tops) / 2
         or min(len(sides), len(tops)) < 2
         or any(rule.notes for rule in rules[1:])
     ):

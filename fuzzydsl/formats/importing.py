@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect
+from collections.abc import Iterable
 from dataclasses import replace
 from importlib import import_module
-from itertools import accumulate
 from pathlib import Path
 
 from fuzzydsl import files
@@ -49,14 +49,20 @@ def home_of(model: Model, format: str) -> dialects.Dialect | None:
     return {dialect.title: dialect for dialect in dialects.NAMED.values()}.get(next(titles, ""))
 
 
-def _checked(lines: list[Line], report: Reporter) -> Model:
+def _checked(drafted: Iterable[Line], report: Reporter) -> Model:
+    lines, ends = list[Line](), list[int]()
+    for text, at in drafted:
+        lines.append((text, at))
+        ends.append(len(text) + 1 + (ends[-1] if ends else 0))
+        if ends[-1] > files.MAX_TEXT:
+            report.error(at, f"as a spec, this model would pass the limit of {files.MAX_TEXT >> 20} MB here")
+            report.finish()
     inner = Reporter(Source("", "\n".join(text for text, _ in lines)))
     try:
         model = check(inner)
         found = inner.finish()
     except SpecError as error:
         found = error.diagnostics
-    ends = list(accumulate(len(text) + 1 for text, _ in lines))
 
     def locate(drafted: Located) -> Located:
         place = bisect(ends, drafted.start)

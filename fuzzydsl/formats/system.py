@@ -3,9 +3,9 @@
 Families, hedges, norms and methods have the language's names. Each part knows its place in the file that it came from.
 """
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, pairwise
 from math import inf
 from typing import NamedTuple
 
@@ -15,12 +15,13 @@ from fuzzydsl.ir.expressions import Call, Constant, Expression, Name
 from fuzzydsl.syntax.diagnostics import Located, Span
 
 NOWHERE = Span(0, 1)
+MAX_CORNERS = 40  # of a polyline that becomes a formula
 ARGUMENT = Name("")  # in a term's formula, the value being graded; no variable can have this name
 
 
 @dataclass(eq=False)
 class Term:
-    """A family with its numbers, a `constant`, or a `function` with its formula."""
+    """A family with its numbers, a `constant`, or a formula: a set's `curve`, or a `function`, which may be either."""
 
     name: str
     family: str
@@ -162,7 +163,21 @@ class System:
 
 
 def call(function: str, *arguments: Expression | float) -> Call:
-    return Call(function, tuple(Constant(float(a)) if isinstance(a, float | int) else a for a in arguments))
+    return Call(function, tuple(map(_expression, arguments)))
+
+
+def _expression(value: Expression | float) -> Expression:
+    return Constant(float(value)) if isinstance(value, float | int) else value
+
+
+def through(points: Sequence[tuple[Expression | float, Expression | float]], x: Expression) -> Expression:
+    """Straight lines through points in rising order of x, level beyond the first and the last."""
+    formula = _expression(points[-1][1])
+    for (left, start), (right, end) in reversed(list(pairwise(points))):
+        slope = call("/", call("+", end, call("neg", start)), call("+", right, call("neg", left)))
+        line = call("+", start, call("*", slope, call("+", x, call("neg", left))))
+        formula = call("where", call("<=", x, right), line, formula)
+    return call("where", call("<=", x, points[0][0]), points[0][1], formula)
 
 
 def joined(word: str, parts: list[Premise]) -> Premise:

@@ -1,7 +1,9 @@
 """What each format calls the language's families, norms and methods. Both directions read these tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+Value = TypeVar("Value")
 
 
 class Shape(NamedTuple):
@@ -11,7 +13,7 @@ class Shape(NamedTuple):
     name: str
     order: tuple[int, ...]
 
-    def read(self, numbers: Sequence[float]) -> tuple[float, ...]:
+    def read(self, numbers: Sequence[Value]) -> tuple[Value, ...]:
         return tuple(numbers[self.order.index(place)] for place in range(len(self.order)))
 
     def write(self, numbers: Sequence[float]) -> list[float]:

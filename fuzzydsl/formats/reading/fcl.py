@@ -21,7 +21,7 @@ _ENTRIES = {
     "defuzzify": ("term", "range", "enabled", "lock", "method", "default", "accu", "accum"),
     "ruleblock": ("rule", "and", "or", "act", "accu", "accum", "enabled"),
 }
-_DECLARATION = re.compile(r"(?i)(?>(.*?)[:\s]\s*+(?:l?real|[sdl]?int|bool)\b)\s*+(?::=.*)?")
+_DECLARATION = re.compile(r"(?i)(?>(.*?[^\s:])[\s:]++(?:l?real|[sdl]?int|bool)\b)\s*+(?::=.*)?")
 _RANGE_COMMENT = re.compile(rf"(?i)range\s*+(?::=\s*+)?\(\s*+([-+]?{NUMBER})\s*+\.\.\s*+([-+]?{NUMBER})\s*+\)")
 
 Section = tuple[Statement, list[Statement]]
@@ -194,8 +194,5 @@ class _Reader:
                 term = read_term(entry.value, reader)
                 term.name, term.at = entry.rest.partition(":")[0].name, entry.whole
                 term.notes = self.file.notes(entry.whole)
-                variable.terms.append(term)
                 found.append((variable, term))
-        # Of two terms with one name, jFuzzyLogic keeps the last.
-        for variable, term in reversed(found) if self.dialect.name == "jfuzzylogic" else found:
-            rules.terms[variable].add(term)
+        rules.declare(found)

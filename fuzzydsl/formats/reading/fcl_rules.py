@@ -5,6 +5,7 @@ from fuzzydsl.formats.dialects import Dialect
 from fuzzydsl.formats.reading.fcl_statements import Statement
 from fuzzydsl.formats.reading.rules import RuleReader
 from fuzzydsl.formats.reading.text import File, Piece
+from fuzzydsl.formats.reading.variables import add_block
 from fuzzydsl.formats.system import Block, System, Variable, connects, tests_in
 
 _ANDS = {or_: and_ for and_, or_ in vocabulary.DUALS.items()}
@@ -35,7 +36,7 @@ class BlockReader:
                     self.report.warning(head.rest, message, "to use its rules, rename it")
             with self.report.recovering():
                 self.fill(block, entries, rules)
-            self.system.blocks.append(block)
+            add_block(self.file, self.system, block)
         self.count = rules.count
         if rules.ambiguous and not self.warned and self.dialect.name == "jfuzzylogic":
             self.warned, equal = True, self.dialect.equal_rank

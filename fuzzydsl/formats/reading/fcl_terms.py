@@ -6,10 +6,13 @@ from math import isfinite
 from fuzzydsl.formats.reading.fcl_statements import JFUZZYLOGIC_SHAPES
 from fuzzydsl.formats.reading.terms import FUZZYLITE_KINDS, TermReader
 from fuzzydsl.formats.reading.text import Piece
-from fuzzydsl.formats.system import Term
+from fuzzydsl.formats.system import ARGUMENT, MAX_CORNERS, Term, through
 from fuzzydsl.ir import ieee
+from fuzzydsl.ir.check import prelude
+from fuzzydsl.ir.expressions import Expression, substitute
+from fuzzydsl.ir.polylines import MAX_POINTS
 
-_POINTS = re.compile(r"(?:\([^(),]*+,[^(),]*+\)\s*+,?\s*+)++")
+_POINTS = re.compile(r"(?:\(\s*+[^\s(),]++\s*+,\s*+[^\s(),]++\s*+\)\s*+,?\s*+)++")
 
 
 def read_term(text: Piece, reader: TermReader) -> Term:
@@ -20,21 +23,27 @@ def read_term(text: Piece, reader: TermReader) -> Term:
     if kind.key in ("", "singletons"):
         if not _POINTS.fullmatch(rest.text):
             file.report.fail(text, "expected points, each a value and its degree", "for example: (0, 1) (4, 0)")
-        return Term("", kind.key or "points", _numbers(rest.all(r"[^\s(),]+"), reader))
-    if kind.key in JFUZZYLOGIC_SHAPES and not (is_fuzzylite and kind.key == "cosine"):
-        return reader.term(kind, JFUZZYLOGIC_SHAPES[kind.key], _numbers(rest.all(), reader))
+        words = rest.all(r"[^\s(),]+")
+        if len(words) > 2 * MAX_POINTS:
+            file.report.fail(text, f"a term has at most {MAX_POINTS} points")
+        if not kind.text and len(words) <= 2 * MAX_CORNERS and (values := _moving(words, reader)):
+            return Term("", "curve", formula=through(list(zip(values[::2], values[1::2], strict=True)), ARGUMENT))
+        return Term("", kind.key or "points", tuple(map(file.number, words)))
+    if (shape := JFUZZYLOGIC_SHAPES.get(kind.key)) and not (is_fuzzylite and kind.key == "cosine"):
+        words, family = rest.all(), prelude().families.get(shape.family)
+        if family and len(words) == len(shape.order) and (values := _moving(words, reader)):
+            named = dict(zip(family.parameters, shape.read(values), strict=True))
+            return Term("", "curve", formula=substitute(family.membership, {**named, "x": ARGUMENT}))
+        return reader.term(kind, shape, tuple(map(file.number, words)))
     if not rest.text and kind.key in reader.names:  # a singleton at a variable's value
         return Term("", "function", formula=reader.formula(kind))
     file.choice(kind, FUZZYLITE_KINDS if is_fuzzylite else JFUZZYLOGIC_SHAPES | FUZZYLITE_KINDS, "kind of term")
     return reader.fuzzylite(kind, rest)
 
 
-def _numbers(words: list[Piece], reader: TermReader) -> tuple[float, ...]:
-    for word in words:
-        if not word.is_number and word.key in reader.names:
-            message = f"a term's numbers are constants in the language, and {word.shown} is a variable"
-            reader.report.fail(word, message, "write a number, and derive an input in the spec if the term must move")
-    return tuple(map(reader.file.number, words))
+def _moving(words: list[Piece], reader: TermReader) -> list[Expression]:
+    """A term's parameters, if a variable stands among them."""
+    return [] if all(word.is_number for word in words) else list(map(reader.formula, words))
 
 
 def span_of(terms: list[Term]) -> tuple[float, float] | None:

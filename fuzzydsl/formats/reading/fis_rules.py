@@ -42,7 +42,11 @@ class IndexRuleReader:
         tests: list[Premise] = [
             test for pair in zip(system.inputs, indices, strict=False) if (test := self.test(*pair))
         ]
-        premise = joined(word, tests) if tests else system.always() if word == "and" else system.never()
+        if not tests and self.dialect.is_fuzzylite:
+            message = "this rule tests nothing, so it never fires; fuzzylite leaves a test of an output out of .fis"
+            self.report.warning(line, message, "import the .fll file, if there is one")
+        is_met = word == "and" and not self.dialect.is_fuzzylite
+        premise = joined(word, tests) if tests else system.always() if is_met else system.never()
         parts = map(self.conclusion, system.outputs, indices[len(system.inputs) :])
         rule = Rule(premise, list(filter(None, parts)), at=line, notes=self.file.notes(line))
         rule.weight = self.file.number(weight) if weight.text else 1.0

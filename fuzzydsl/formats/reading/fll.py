@@ -7,7 +7,7 @@ from fuzzydsl.formats.dialects import Dialect
 from fuzzydsl.formats.reading.rules import RuleReader
 from fuzzydsl.formats.reading.terms import TermReader
 from fuzzydsl.formats.reading.text import File, Piece
-from fuzzydsl.formats.reading.variables import add_variable, settle_variables
+from fuzzydsl.formats.reading.variables import add_block, add_variable, settle_variables
 from fuzzydsl.formats.system import Activation, Block, System, Variable
 from fuzzydsl.ir.defuzzifiers import EQUATION_METHODS, Defuzzifier
 from fuzzydsl.ir.expressions import COMPARISONS
@@ -65,13 +65,14 @@ class _Reader:
         rules = RuleReader(file, system, system.variables)
         written = settle_variables(file, system)
         terms = TermReader(file, system, {written[variable]: variable for variable in reversed(system.variables)})
+        found = []
         for variable, text in self.terms:
             with self.report.recovering():
                 name, rest = text.partition(r"\s")
                 term = terms.fuzzylite(*rest.partition(r"\s"))
                 term.name, term.at, term.notes = name.name, text, file.notes(text)
-                variable.terms.append(term)
-                rules.terms[variable].add(term)
+                found.append((variable, term))
+        rules.declare(found)
         self.report.finish()
         for block, text in self.rules:
             with self.report.recovering():
@@ -87,8 +88,7 @@ class _Reader:
             self.system.name = name.name
             return None
         if key.key == "ruleblock":
-            self.system.blocks.append(Block(name.name, by_degree=True, at=key, notes=notes))
-            return self.system.blocks[-1]
+            return add_block(self.file, self.system, Block(name.name, by_degree=True, at=key, notes=notes))
         variable = Variable(name.name, key.key == "outputvariable", at=name, notes=notes)
         return add_variable(self.file, self.system, variable)
 

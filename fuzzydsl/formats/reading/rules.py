@@ -1,6 +1,7 @@
 """`if ... then ...`, as .fll and .fcl write it."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Generic, NoReturn, TypeVar
 
 from fuzzydsl.errors import suggestion
@@ -26,10 +27,12 @@ class Index(Generic[Named]):
         for item in items:
             self.add(item)
 
-    def add(self, item: Named) -> None:
+    def add(self, item: Named) -> Named:
+        """The result is the item that has its name: this one, or an earlier."""
         if (name := " ".join(item.name.split())) not in self.exact:
             self.exact[name] = item
             self.alike[vocabulary.key(name)] = None if vocabulary.key(name) in self.alike else item
+        return self.exact[name]
 
     def get(self, name: str) -> Named | None:
         name = " ".join(name.split())
@@ -38,7 +41,7 @@ class Index(Generic[Named]):
 
 class RuleReader:
     def __init__(self, file: File, system: System, variables: list[Variable]) -> None:
-        """The variables still have the file's names. Their terms are added to `terms` as they are read."""
+        """The variables still have the file's names."""
         self.file, self.report, self.system, self.count = file, file.report, system, 0
         self.variables = Index(variables)
         self.inputs = [variable for variable in variables if not variable.is_output]
@@ -47,6 +50,19 @@ class RuleReader:
         self.tokens: list[Piece] = []
         self.tests = 0  # in the rule in hand
         self.ambiguous: Piece | None = None  # the first AND that follows an OR with no parentheses
+
+    def declare(self, terms: list[tuple[Variable, Term]]) -> None:
+        """Give the variables their terms."""
+        keeps_last, shadowed = self.system.dialect.keeps_last, dict[Variable, Term]()
+        for variable, term in terms:
+            variable.terms.append(term)
+        for variable, term in reversed(terms) if keeps_last else terms:
+            kept = self.terms[variable].add(term)
+            if (kept.family, kept.numbers, kept.formula) != (term.family, term.numbers, term.formula):
+                shadowed.setdefault(variable, term)
+        for variable, term in shadowed.items():
+            message = f"`{variable.name}` has several terms called `{term.name}`, and rules use the "
+            self.report.warning(term.at, message + ("last" if keeps_last else "first"), "give each its own name")
 
     def read(self, text: Piece) -> list[Rule]:
         """One rule, or one for each weight where conclusions have their own."""
@@ -103,7 +119,7 @@ class RuleReader:
             self.expect(")")
             return premise
         self.tests += 1
-        test = self.proposition(self.inputs[self.tests - 1 : self.tests] + self.inputs, is_conclusion=False)
+        test = self.proposition(chain(self.inputs[self.tests - 1 : self.tests], self.inputs), is_conclusion=False)
         return test if test.variable.enabled else self.system.never(test.variable)
 
     def conclusion(self) -> Conclusion:
@@ -113,7 +129,7 @@ class RuleReader:
             self.expect(")")
         return Conclusion(variable, term, hedges)
 
-    def proposition(self, candidates: list[Variable], is_conclusion: bool) -> Test:
+    def proposition(self, candidates: Iterable[Variable], is_conclusion: bool) -> Test:
         subject = self.words("a variable")
         if not self.take("is"):  # FFLL names only terms: one for each input in turn
             for variable in candidates if self.system.dialect.name == "ffll" else ():

@@ -31,7 +31,7 @@ class TermReader:
         self.file.choice(kind, FUZZYLITE_KINDS, "kind of term")
         if kind.key == "function":
             return Term("", "function", formula=self.formula(rest))
-        numbers = [self.file.number(word) for word in rest.all(r"[^\s()]+(?<!,)")]
+        numbers = [self.file.number(word) for word in rest.all(r"[^\s(),]++(?:,[^\s(),]++)*+")]  # `0,5` is one word
         return self.term(kind, FUZZYLITE_SHAPES.get(kind.key), numbers)
 
     def term(self, kind: Piece, shape: Shape | None, numbers: Sequence[float]) -> Term:

@@ -18,6 +18,7 @@ Value = TypeVar("Value")
 
 NUMBER = r"(?:[0-9]++(?:\.(?!\.)[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 _SIGNED = re.compile(rf"(?i)[-+]?(?:{NUMBER}|inf|infinity|nan)")
+MAX_PIECES = 300_000
 RECORD = "fuzzydsl: "  # begins a comment in which the exporter kept, as JSON, what the format has no place for
 
 
@@ -72,6 +73,8 @@ class File:
     def __init__(self, report: Reporter, comment: str) -> None:
         """Each match of `comment` that has a group is one; the others are passed over."""
         self.report, text = report, report.source.text
+        if (marks := sum(map(text.count, ("\n", ";", "#", "%", "*)", "*/")))) > MAX_PIECES:
+            report.fail(Span(0, 1), f"a file may have {MAX_PIECES:,} lines, statements and comments, not {marks:,}")
         self.line_ends = [match.start() for match in re.finditer("\n", text)]
         self.by_line: dict[int, list[str]] = defaultdict(list)
         self.comments: list[Piece] = []

@@ -1,15 +1,16 @@
-"""What every reader does with its variables, once it knows them all."""
+"""What every reader does with its variables and blocks."""
 
 from dataclasses import replace
 
 from fuzzydsl.formats import dialects
 from fuzzydsl.formats.dialects import Dialect
 from fuzzydsl.formats.reading.text import File, printable
-from fuzzydsl.formats.system import Names, System, Variable
+from fuzzydsl.formats.system import Block, Names, System, Variable
 from fuzzydsl.ir.defuzzifiers import SET_METHODS, Defuzzifier
 from fuzzydsl.ir.model import MAX_INPUTS
 
 MAX_VARIABLES = 2 * MAX_INPUTS
+MAX_BLOCKS = 1_000
 
 
 def add_variable(file: File, system: System, variable: Variable) -> Variable:
@@ -18,6 +19,14 @@ def add_variable(file: File, system: System, variable: Variable) -> Variable:
         file.report.finish()
     (system.outputs if variable.is_output else system.inputs).append(variable)
     return variable
+
+
+def add_block(file: File, system: System, block: Block) -> Block:
+    if len(system.blocks) == MAX_BLOCKS:
+        file.report.error(block.at, f"a file may have at most {MAX_BLOCKS:,} rule blocks")
+        file.report.finish()
+    system.blocks.append(block)
+    return block
 
 
 def recorded_dialect(file: File, among: tuple[str, ...]) -> Dialect | None:

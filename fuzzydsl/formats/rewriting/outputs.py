@@ -1,9 +1,12 @@
 """Which of the language's methods an output's rules and terms come to."""
 
-from fuzzydsl.formats.system import ARGUMENT, Block, Conclusion, Rule, System, Term, Variable
+from itertools import pairwise
+
+from fuzzydsl.formats.system import ARGUMENT, MAX_CORNERS, Block, Conclusion, Rule, System, Term, Variable, through
 from fuzzydsl.ir.check import prelude
 from fuzzydsl.ir.defuzzifiers import EQUATION_METHODS, SET_METHODS, Defuzzifier
-from fuzzydsl.ir.expressions import names_in
+from fuzzydsl.ir.expressions import Name, names_in
+from fuzzydsl.ir.spelling import spell
 from fuzzydsl.syntax.diagnostics import Reporter
 
 
@@ -52,12 +55,28 @@ def _settle_method(system: System, output: Variable, concluded: list[Term], test
         for term in output.terms:
             term.family = "constant" if term.family == "singleton" else term.family
     elif method in EQUATION_METHODS and (sets := [term for term in concluded if not term.is_equation]):
-        known = prelude().families
-        for term in sets:
-            if len(sets) < len(concluded) or not (term.family in known and known[term.family].inverse):
+        for term in dict.fromkeys(sets):
+            if len(sets) < len(concluded) or not _made_invertible(system, term):
                 message = f"`{output.name}` is a weighted mean of values, and the set `{term.name}` gives none"
                 report.fail(term.at, message, "make its terms all equations, or all sets that only rise or fall")
         output.method = Defuzzifier("tsukamoto", combine="sum" if method == "weighted_sum" else "average")
+
+
+def _made_invertible(system: System, term: Term) -> bool:
+    """Whether the set has an inverse. Points that only rise or only fall get a family that states theirs."""
+    if term.family != "points":
+        return term.family in prelude().families and prelude().families[term.family].inverse is not None
+    xs, degrees = term.numbers[::2], term.numbers[1::2]
+    rises = all(a < b for a, b in pairwise(degrees))
+    is_monotonic = rises or all(a > b for a, b in pairwise(degrees))
+    if not (is_monotonic and 2 <= len(xs) <= MAX_CORNERS and all(a < b for a, b in pairwise(xs))):
+        return False
+    membership = through(list(zip(xs, degrees, strict=True)), Name("x"))
+    inverse = through(list(zip(degrees, xs, strict=True))[:: 1 if rises else -1], Name("m"))
+    term.family, term.numbers = f"invertible{len(system.declarations) + 1}", ()
+    clauses = f"membership {spell(membership)}; inverse {spell(inverse)}"
+    system.declarations[term.family] = f"family {term.family}() {{ {clauses} }}"
+    return True
 
 
 def _settle_aggregation(

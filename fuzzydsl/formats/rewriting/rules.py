@@ -17,6 +17,7 @@ from fuzzydsl.formats.system import (
     hedged,
     tests_in,
 )
+from fuzzydsl.ir.model import MAX_RULES
 from fuzzydsl.ir.spelling import spell_float
 from fuzzydsl.syntax.diagnostics import Reporter
 from fuzzydsl.syntax.tree import spell_name
@@ -36,6 +37,9 @@ def check_blocks(system: System, report: Reporter) -> None:
 
 
 def settle_conclusions(system: System, report: Reporter) -> None:
+    terms = (part.term for rule in system.rules for part in rule.conclusions)
+    if sum(len(term.numbers) // 2 for term in terms if term.family == "singletons") > MAX_RULES:
+        report.fail(system.rules[0].at, f"with a rule for each singleton, this would have over {MAX_RULES:,} rules")
     for block in system.blocks:
         for rule in block.rules:
             rule.conclusions = [part for part in rule.conclusions if part.variable.enabled]

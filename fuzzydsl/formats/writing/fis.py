@@ -1,6 +1,7 @@
 """A System as .fis, for MATLAB, Octave or fuzzylite."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from math import inf, isfinite
 
 from fuzzydsl.formats import vocabulary
@@ -17,6 +18,9 @@ _SHAPES = vocabulary.by_family(vocabulary.MATLAB_SHAPES)
 def write(system: System, target: Target) -> Iterator[str]:
     for block in system.blocks:
         block.rules = [flat for rule in block.rules for flat in fis_rules.flattened(rule, block, target)]
+    if len(system.rules) == 1 and "octave" in target.tools and _type(system, target) == "mamdani":
+        system.notes.append("The second rule has no weight. It is there as Octave aggregates a lone rule wrongly.")
+        system.blocks[-1].rules.append(replace(system.rules[0], weight=0.0))
     header = {
         "Name": f"'{system.name}'",
         "Type": f"'{_type(system, target)}'",

@@ -1,15 +1,16 @@
 """Expressions in the forms that other tools take: a row of coefficients, or fuzzylite's `Function`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
-from functools import reduce
 from math import isfinite
 
 from fuzzydsl.formats import vocabulary
-from fuzzydsl.formats.system import Term, call
+from fuzzydsl.formats.system import ARGUMENT, Term, call
+from fuzzydsl.formats.writing.target import Target
 from fuzzydsl.ir.expressions import PRIMITIVES, Call, Constant, Expression, Name, Number
 from fuzzydsl.ir.ieee import divide
 
+MAX_TEXT = 100_000  # of one formula
 _FUNCTIONS = {ours: theirs for theirs, ours in vocabulary.BINARY_FUNCTIONS.items()}
 
 
@@ -73,33 +74,39 @@ def decimal(value: float) -> str:
     return format(Decimal(repr(value + 0.0)), "f").removesuffix(".0") if isfinite(value) else str(value)
 
 
-def infix(expression: Expression, names: Mapping[str, str]) -> str:
+def infix(expression: Expression, target: Target) -> str:
     """fuzzylite has no unary minus and no choice between branches, and its conditions are 0 or 1."""
 
     def text(part: Expression) -> str:
         if isinstance(part, Name):
-            return names[part.name]
+            return "x" if part == ARGUMENT else target.names[part.name]
         if not isinstance(part, Call):
             return decimal(part.value) if not part.value < 0 else f"(0 - {decimal(-part.value)})"
-        function, arguments = part.function, part.arguments
+        if len(written := operation(part.function, part.arguments)) > MAX_TEXT:
+            target.refuse("so long a formula")
+        return written
+
+    def operation(function: str, arguments: tuple[Expression, ...]) -> str:
         match function:
             case "where":
                 condition, *branches = arguments
                 pairs = zip((condition, call("not", condition)), branches, strict=True)
                 terms = [a if b == Constant(1.0) else call("*", a, b) for a, b in pairs if b != Constant(0.0)]
                 return text(call("+", *terms, 0))
+            case "min" | "max":  # pyfuzzylite's own fail on an output's samples
+                halves = arguments[: len(arguments) // 2], arguments[len(arguments) // 2 :]
+                a, b = (half[0] if len(half) == 1 else Call(function, half) for half in halves)
+                return text(call("where", call("<" if function == "min" else ">", a, b), a, b))
             case "neg" | "not":
                 return f"({int(function == 'not')} - {text(arguments[0])})"
             case "or":
-                return text(call("max", *arguments))
+                return text(call(">", call("+", *arguments), 0))
             case "+":
-                summands = [summand for summand in arguments if summand != Constant(0.0)] or arguments[:1]
-                return f"({text(summands[0])}{''.join(map(signed, summands[1:]))})"
+                first, *others = [summand for summand in arguments if summand != Constant(0.0)] or arguments[:1]
+                return f"({text(first)}{''.join(map(signed, others))})" if others else text(first)
             case "*" | "/" | "^" | "and":
                 return f"({f' {function} '.replace('and', '*').join(map(text, arguments))})"
-        name = _FUNCTIONS.get(function, function)
-        texts = [text(argument) for argument in arguments]
-        return reduce(lambda a, b: f"{name}({a}, {b})", texts) if len(texts) > 1 else f"{name}({texts[0]})"
+        return f"{_FUNCTIONS.get(function, function)}({', '.join(map(text, arguments))})"
 
     def signed(part: Expression) -> str:
         if isinstance(part, Call) and part.function == "neg":

@@ -1,16 +1,17 @@
 """A model's rules with only the hedges and tests that the target's tools have."""
 
 from functools import cache
-from itertools import product
+from itertools import islice, product
 
 from fuzzydsl.formats import vocabulary
 from fuzzydsl.formats.system import Block, Conclusion, Group, Premise, Rule, System, Term, Test, Variable, joined
 from fuzzydsl.formats.writing import hedges
-from fuzzydsl.formats.writing.formulas import equation
+from fuzzydsl.formats.writing.formulas import MAX_TEXT, equation
+from fuzzydsl.formats.writing.shapes import points
 from fuzzydsl.formats.writing.target import FUZZYLITES, Target
 from fuzzydsl.ir import rules as ir
 from fuzzydsl.ir.check import prelude
-from fuzzydsl.ir.expressions import substitute
+from fuzzydsl.ir.expressions import substitute, walk
 from fuzzydsl.ir.formulas import Formula
 from fuzzydsl.ir.model import Model
 
@@ -145,9 +146,13 @@ class RuleWriter:
         return Conclusion(output, self.with_hedges(output, term, source.hedges))
 
     def with_hedges(self, variable: Variable, term: Term, chain: Chain) -> Term:
-        """A new term, whose formula has the hedges in it."""
+        """A new term, whose shape has the hedges in it."""
         self.target.need(f"the hedge `{_named(chain)}` on `{term.name}` of `{variable.name}`", *FUZZYLITES)
-        formula = term.formula
+        name, outline, formula = f"{_named(chain)} {term.name}", points(term), term.formula
+        if self.native(chain) == ("not",) and len(dict(outline)) == len(outline) > 0:
+            return variable.added(Term(name, "points", tuple(n for x, degree in outline for n in (x, 1 - degree))))
         for hedge in reversed(chain):
             formula = formula and substitute(hedge.body, {hedge.parameters[0]: formula})
-        return variable.added(Term(f"{_named(chain)} {term.name}", f"`{_named(chain)}`", formula=formula))
+            if formula and next(islice(walk(formula), MAX_TEXT, None), None):
+                self.target.refuse(f"so many hedges on `{term.name}` of `{variable.name}`")
+        return variable.added(Term(name, f"`{_named(chain)}`", formula=formula))

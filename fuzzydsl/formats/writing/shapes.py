@@ -5,7 +5,7 @@ from math import inf, isfinite
 from typing import NoReturn
 
 from fuzzydsl.formats import vocabulary
-from fuzzydsl.formats.system import ARGUMENT, System, Term, Variable
+from fuzzydsl.formats.system import System, Term, Variable
 from fuzzydsl.formats.vocabulary import Shape
 from fuzzydsl.formats.writing.formulas import coefficients, infix
 from fuzzydsl.formats.writing.target import Target
@@ -63,7 +63,7 @@ def for_fuzzylite(system: System, term: Term, target: Target) -> tuple[str, str]
         case "linear":
             return kind, numbers_text(linear(system, term, target) or [])
         case "function" if term.formula:
-            return kind, infix(term.formula, {**target.names, ARGUMENT.name: "x"})
+            return kind, infix(term.formula, target)
     shape = _fuzzylite_shape(term, target)
     assert shape
     return kind, numbers_text([*shape.write(usual_numbers(term)), *[term.height] * (term.height != 1)])

@@ -1,0 +1,179 @@
+"""Exported files in the real tools, the sizes stated for their errors, and what is refused."""
+
+import re
+
+import numpy as np
+import pytest
+from formats_kit import fuzzylite, gap, load, octave, predict, rows_for
+from random_models import random_model, spec_text
+
+import fuzzydsl
+from fuzzydsl.formats.writing import export
+
+INPUTS = """
+input a in [0, 4] { low = ramp(4, 0); high = trapezoid(0, 3, 4, 4); mid = gaussian(2, 1) }
+input b in [-1, 1] { low = triangle(-1, -1, 1.5); high = s_shape(-1.2, 1) }
+"""
+SETS = "output y in [0, 10] { small = triangle(0, 0, 6); big = trapezoid(3, 7, 9, inf) }"
+MAMDANI = f"""{INPUTS}{SETS}
+rules {{
+  if a is low and b is not high then y is small
+  if a is mid or b is low then y is not small with 0.3
+  if (a is high or a is mid) and b is high then y is big
+  if not (a is low or b is low) then y is big with 0.5
+}}"""
+SUGENO = f"""{INPUTS}output y in [-9, 9]
+rules {{ if a is low or b is high then y = 2 * a - (b + 1) / 4; if a is mid and b is low then y = -3 with 0.6 }}"""
+SHARED = f"""{INPUTS}output y in [0, 9] (aggregate = max) {{ one = 1; more = a + 5 }}
+rules {{ if a is low then y is one; if b is low then y is one; if a is mid then y is more }}"""
+FOR_FUZZYLITE = {
+    "mamdani": MAMDANI,
+    "sugeno": SUGENO,
+    "shared terms": SHARED,
+    "shared terms with weights": SHARED.replace("y is one;", "y is one with 0.7;", 1),
+    "formulas": SUGENO.replace("2 * a", "1e-7 * exp(-a^2) + where(a > 1 and b < 0.5, max(a, b, 2), -b)"),
+    "own family and hedge": "family peak(at) { membership 1 / (1 + (x - at)^2) }\nhedge rather(m) = m^0.7\n"
+    + MAMDANI.replace("gaussian(2, 1)", "0.9 * peak(2)").replace("is not", "is rather extremely"),
+    "later shapes": MAMDANI.replace("ramp(4, 0)", "arc(4, 0)").replace("gaussian(2, 1)", "semi_ellipse(-1, 5)"),
+    "hedged premise": SUGENO.replace("if a is low or b is high", "if very (a is low or b is high)"),
+    "logarithm and clamp": SUGENO.replace("[-9, 9]", "[0.5, 9] (transform = log, clamp = true)"),
+    "a result in an equation": INPUTS
+    + "output z in [0, 9]; output t (hidden = true)\n"
+    + "rules { if a is low then t = b; if a is mid then t = 2; if b is low then z = t^2 }",
+    "tsukamoto": f"{INPUTS}output y in [0, 9] (defuzzify = tsukamoto) {{ up = ramp(1, 9); down = ramp(5, 0) }}\n"
+    "rules { if a is low then y is up; if b is low then y is up; if a is mid then y is down }",
+    "categories": "input c in {red, green, blue} { warm = grades(1, 0.4, 0.1) }\noutput y in [0, 5]\n"
+    "rules { if c is warm then y = 2 + (c == blue); if c is green then y = 4 }",
+    "names that are keywords": SUGENO.replace(" a ", " `max` ").replace("2 * `max`", "`max`^2").replace("mid", "very"),
+    "bisector": MAMDANI.replace("[0, 10]", "[0, 10] (defuzzify = bisector)"),
+}
+
+
+def emitted(model, path, **options):
+    """Write the file. The result is the greatest error that is stated for it, as a share of the range."""
+    notes = []
+    model.emit(path.suffix[1:], path, note=notes.append, **options)
+    return max(map(float, re.findall(r"\(([\d.e-]+)% of its range", " ".join(notes))), default=0) / 100
+
+
+@pytest.fixture(autouse=True)
+def few_rows(monkeypatch):
+    """Errors are then measured on the very rows that the tests use, with nothing to compile."""
+    monkeypatch.setattr("fuzzydsl.targets.exchange.ROWS", 25)
+    monkeypatch.setattr("fuzzydsl.targets.exchange.CHECKED_ROWS", 25)
+
+
+@pytest.fixture(scope="module")
+def trained():
+    """Narrow Gaussians on many inputs, so that most rows in the ranges fire every rule very weakly."""
+    rng = np.random.default_rng(0)
+    columns = dict(
+        zip("abcdef", rng.normal(size=(6, 1)) * rng.normal(size=90) + rng.normal(0, 0.1, (6, 90)), strict=True)
+    )
+    spec = "input a, b, c, d, e, f\noutput y\ntrain { partition fcm(rules = 3); optimise least_squares }"
+    return fuzzydsl.train(fuzzydsl.parse(spec), {**columns, "y": np.sin(columns["a"]) + columns["b"]}).model
+
+
+def in_fuzzylite(model, path):
+    stated, rows = emitted(model, path), rows_for(model)
+    results = fuzzylite(path, rows)
+    assert gap(model, np.transpose([results[name] for name in model.outputs]), predict(model, rows)) <= stated + 2e-6
+    return stated
+
+
+@pytest.mark.parametrize("format", ["fll", "fcl"])
+@pytest.mark.parametrize("case", FOR_FUZZYLITE)
+def test_fuzzylite_gives_our_answers(case, format, tmp_path):
+    model = fuzzydsl.parse(FOR_FUZZYLITE[case])
+    stated = in_fuzzylite(model, path := tmp_path / f"a.{format}")
+    assert stated < (0.02 if case == "bisector" else 0.002)
+    rows = rows_for(model, 6)
+    assert gap(model, predict(fuzzydsl.load(path), rows), predict(model, rows)) < 1e-5
+
+
+@pytest.mark.parametrize("format", ["fll", "fcl"])
+def test_fuzzylite_runs_a_trained_model(trained, format, tmp_path):
+    assert in_fuzzylite(trained, tmp_path / f"a.{format}") == 0
+
+
+def test_octave_gives_our_answers(trained, tmp_path):
+    texts = [
+        MAMDANI,
+        MAMDANI.replace("is not", "is extremely"),
+        MAMDANI.replace("[0, 10]", "[0, 10] (defuzzify = largest_of_max)"),
+        f"{INPUTS}{SETS}\nrules (or = probabilistic_sum) {{ if a is low or b is low then y is big }}",
+        SUGENO,
+        SHARED,
+    ]
+    models = [trained, *map(fuzzydsl.parse, texts)]
+    jobs = [(tmp_path / f"{place}.fis", rows_for(model, 5)) for place, model in enumerate(models)]
+    stated = [emitted(model, path) for model, (path, _) in zip(models, jobs, strict=True)]
+    for model, (_, rows), found, error in zip(models, jobs, octave(jobs), stated, strict=True):
+        assert not isinstance(found, str), found
+        assert gap(model, found, predict(model, rows)) <= error + 1e-9 < 0.02
+    assert "probor" not in jobs[5][0].read_text() and "for MATLAB and Octave" in jobs[5][0].read_text()
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_random_model_comes_back_or_is_refused(seed, tmp_path):
+    model = fuzzydsl.parse(spec_text(random_model(seed)))
+    rows = rows_for(model, 4)
+    try:
+        text = export(model.definition, format := ("fll", "fcl")[seed % 3 % 2]).text
+    except fuzzydsl.FuzzyError as refusal:
+        assert re.search("each other's duals|a `default` beyond", str(refusal))
+    else:
+        assert gap(model, predict(load(tmp_path, f"a.{format}", text), rows), predict(model, rows)) < 1e-5
+
+
+@pytest.mark.parametrize("tool", ["jfuzzylogic", "iec"])
+def test_the_other_dialects_of_fcl(tool, tmp_path):
+    text = (
+        MAMDANI.replace("gaussian(2, 1)", "0.5 * rectangle(1, 3)")
+        .replace("s_shape", "ramp")
+        .replace("not small", "big")
+    )
+    for model in map(fuzzydsl.parse, [text, SUGENO.replace("s_shape", "ramp")][: 1 + (tool != "iec")]):
+        written, rows = export(model.definition, "fcl", tool), rows_for(model, 6)
+        assert not re.search(r"\b(if|Ramp|nan)\b", written.bare) and written.bare.count("RANGE") == 1
+        assert gap(model, predict(load(tmp_path, "a.fcl", written.bare, tool), rows), predict(model, rows)) < 2e-3
+
+
+REFUSED = [
+    ("fis", SUGENO, "gaussian(2, 1)", "cosine(2, 4)", "the family `cosine`"),
+    ("fis", SUGENO, "gaussian(2, 1)", "0.5 * gaussian(2, 1)", "a height"),
+    ("fis", SUGENO, "2 * a", "a^2", "not linear"),
+    ("fis", SUGENO, "[-9, 9]", "[0, 1] (clamp = true)", "`clamp = true`"),
+    ("fis", SUGENO, "[-9, 9]", "[0.1, 9] (transform = log)", "`transform = log`"),
+    ("fis", SUGENO, "[-9, 9]", "[-9, 9] (default = previous)", "`default = previous`"),
+    ("fis", SUGENO, "a is mid and", "(a is mid or b is high) and", "tests `b` twice"),
+    ("fis", SUGENO, "rules {", "rules (and = min) { if a is low and b is low then y = 1 }\nrules {", "both `and"),
+    ("fll", SUGENO, "gaussian(2, 1)", "interval(upper = gaussian(2, 1), lower = gaussian(2, 0.5))", "type-2"),
+    ("fll", SUGENO, "rules", "norm odd(a, b) = (a * b)^2\nrules (and = odd)", "own norm `odd`"),
+    ("fcl", MAMDANI, "[0, 10]", "[-1, 10] (defuzzify = largest_of_max(samples = 9, by = magnitude))", "magnitude"),
+    ("fcl", MAMDANI, "rules {", "output z\nrules { if y is big then z = 1 }\nrules {", "tests the result of `y`"),
+    ("fll", INPUTS, "\n", "output k in {p, q}\nrules { if a is low then k is p }\n", "the classifier `k`"),
+]
+
+
+@pytest.mark.parametrize(("format", "text", "old", "new", "feature"), REFUSED, ids=[case[4] for case in REFUSED])
+def test_a_refusal_names_the_feature(format, text, old, new, feature, tmp_path):
+    with pytest.raises(fuzzydsl.FuzzyError, match=re.escape(feature)):
+        fuzzydsl.parse(text.replace(old, new, 1)).emit(format, tmp_path / "a")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_file_that_would_give_other_results_is_refused():
+    """Octave joins equal values, where the language joins only the rules of one term."""
+    with pytest.raises(fuzzydsl.FuzzyError, match="would not give this model's results"):
+        fuzzydsl.parse(SHARED.replace("a + 5", "1; far = 9").replace("{ if", "{ if b is high then y is far; if")).emit(
+            "fis"
+        )
+
+
+def test_what_only_one_tool_opens_is_said():
+    model, notes = fuzzydsl.parse(SUGENO.replace("gaussian(2, 1)", "bell(2, 1, 1.5)")), []
+    assert "probor" in model.emit("fis", note=notes.append)
+    assert "for MATLAB only, as it has a bell whose slope is not whole" in notes[0]
+    with pytest.raises(fuzzydsl.FuzzyError, match="for Octave cannot hold a bell"):
+        model.emit("fis", tool="octave")
