@@ -67,7 +67,7 @@ class _FuzzyEstimator(BaseEstimator):
             if isinstance(self.random_state, int)
             else check_random_state(self.random_state).randint(2**31)
         )
-        self.result_ = train(Model(everything), columns, seed, jobs=self._jobs)
+        self.result_ = train(Model(everything), columns, seed, jobs=self._jobs)._replace(evidence=None)
         self.model_ = self.result_.model
         return self
 

@@ -139,7 +139,7 @@ def _by_area(output: Output, working: Working, result: float) -> Parts:
         for implied in sets:
             union = applied(aggregation, union, implied)
         if operation(aggregation) == "max":
-            sets = 1.0 * (sets >= union * (1 - TIE))
+            sets = (sets >= union * (1 - TIE)).astype(float)
         if output.method in MAXIMA:
             union = (union >= union.max() * (1 - TIE)).astype(float)
         peak = peak or union.max()  # against underflow

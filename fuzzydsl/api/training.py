@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,10 +15,22 @@ from fuzzydsl.ir import model as ir
 from fuzzydsl.ir.printer import spell_model
 
 if TYPE_CHECKING:
+    from fuzzydsl.data.rows import Rows
     from fuzzydsl.training.pipeline import StageResult, Standing
     from fuzzydsl.training.scores import Scores
     from fuzzydsl.training.stage import Progress
     from fuzzydsl.training.validation import Evaluation
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What only a report needs of a run. It holds the data, so a pickle or a copy leaves it out."""
+
+    split: dict[str, Rows]
+    untuned: ir.Model | None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(None), ()
 
 
 class Result(NamedTuple):
@@ -31,6 +43,7 @@ class Result(NamedTuple):
     candidates: tuple[Standing, ...]
     notes: list[str]
     seconds: float
+    evidence: Evidence | None = None
 
     @property
     def history(self) -> list[dict[str, Any]]:
@@ -82,6 +95,7 @@ def train(
         candidates=winner.standings,
         notes=outcome.notes,
         seconds=time.perf_counter() - started,
+        evidence=Evidence(outcome.split, winner.untuned),
     )
 
 

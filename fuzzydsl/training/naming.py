@@ -25,7 +25,7 @@ _LADDERS = [
         "lowest very_low low medium high very_high highest",
     )
 ]
-SLACK = 0.3  # of the range: how far a term may lie from where its rank's word suggests
+SLACK = 0.3  # how far a term may lie from where its rank's word suggests
 
 
 def placeholder(number: int) -> str:
@@ -54,23 +54,26 @@ def _words(variable: Variable, column: Floats) -> tuple[list[int], list[str]]:
         return order, [_mixture(categories, table[place]) for place in order]
     seen = span_of(replace(variable, range=None), column)
     middles = np.array([middle(term, seen) for term in variable.terms])
-    order, ends = np.argsort(middles, kind="stable").tolist(), np.array(seen)
-    if len(order) == 1 and degrees(variable.terms[0], ends).min() > 0.49:
+    order = np.argsort(middles, kind="stable").tolist()
+    if len(order) == 1 and degrees(variable.terms[0], np.array(seen)).min() > 0.49:
         return order, ["any"]
-    if ends[0] > 0 and all(term.family.name == "log_gaussian" for term in variable.terms):
-        middles, ends = np.log(middles), np.log(ends)
-    return order, _by_place(np.clip((middles[order] - ends[0]) / np.ptp(ends), 0, 1))
+    along = np.clip((middles[order] - seen[0]) / (seen[1] - seen[0]), 0, 1)
+    among = [np.mean(np.sign(place - column)) / 2 + 0.5 for place in middles[order]]
+    return order, _by_place(np.array([along, among]))
 
 
 def _by_place(shares: Floats) -> list[str]:
-    """For rising places from 0 to 1. Two terms that both lie midway are `medium`, and never `low` and `high`."""
-    count = len(shares)
-    if 2 <= count <= len(_LADDERS) + 1:
-        expected = (np.arange(count) + 0.5) / count
-        if abs(shares - expected).max() <= SLACK and np.diff(shares).min() >= 0.25 / count:
+    """For rising places from 0 to 1: a line of them along the range, and a line of them among the rows.
+
+    Terms that are spread out by either measure go by rank. Two that both lie midway are never `low` and `high`.
+    """
+    count = shares.shape[1]
+    expected = (np.arange(count) + 0.5) / count
+    for line in shares if 2 <= count <= len(_LADDERS) + 1 else ():
+        if abs(line - expected).max() <= SLACK and np.diff(line).min() >= 0.3 / count:
             return _LADDERS[count - 2]
-    zones = _LADDERS[1 if count <= 3 else 3]
-    return [zones[zone] for zone in np.minimum(shares * len(zones), len(zones) - 1).astype(int)]
+    zones = _LADDERS[1 if count <= 2 else 3]
+    return [zones[zone] for zone in np.minimum(shares.mean(axis=0) * len(zones), len(zones) - 1).astype(int)]
 
 
 def _mixture(categories: Categories, grades: Floats) -> str:

@@ -25,6 +25,7 @@ class Outcome:
     parts: dict[str, Assessment]  # train, and check and test where they are scored
     rows: dict[str, int]
     notes: list[str]
+    split: dict[str, Rows]  # the rows of those parts
 
 
 def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, progress: Progress | None) -> Outcome:
@@ -42,7 +43,7 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, pr
     model, parts["train"] = rounded(winner.model, winner.rows), winner.rows
     counts = {name: len(part) for name, part in parts.items()}
 
-    split_id = _digest(everything, divided.test)[:16] if len(divided.test) else ""
+    split_id = digest_of(everything, divided.test)[:16] if len(divided.test) else ""
     if split_id and recipe.inherits and split_id != earlier.split_id:
         cause = "the data or its split has changed" if earlier.split_id else "it held no rows back for testing"
         notes.append(f"no test score: this model's earlier training may have seen the test rows, since {cause}")
@@ -60,11 +61,12 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, pr
         **recipe.learned.after(recipe.spec, model).recorded(model),
         chosen=earlier.chosen if refit else winner.path,
         spec=spec.origin.path,
-        data_sha256=everything.dataset.table.sha256 or _digest(everything),
+        data_sha256=everything.dataset.table.sha256 or digest_of(everything),
         split_id=split_id,
     )
     model = replace(model, data=None if stated == Data() and not any(stated.comments) else stated, trained=record)
-    return Outcome(model, winner, assessed, counts, notes + [note for part in assessed.values() for note in part.notes])
+    notes += [note for part in assessed.values() for note in part.notes]
+    return Outcome(model, winner, assessed, counts, notes, {name: parts[name] for name in assessed})
 
 
 def _figures(assessed: dict[str, Assessment]) -> dict[str, Any]:
@@ -77,7 +79,7 @@ def _figures(assessed: dict[str, Assessment]) -> dict[str, Any]:
     }
 
 
-def _digest(*parts: Rows) -> str:
+def digest_of(*parts: Rows) -> str:
     digest = sha256()
     for rows in parts:
         for table in (rows.inputs, rows.targets, rows.index):
