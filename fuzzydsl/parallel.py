@@ -208,3 +208,18 @@ class _Batch(Generic[Item, Result]):
 
 class _Failure(NamedTuple):
     error: BaseException
+
+
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, none of them None. From the second on, each is made while the one before it is used."""
+    if thread_count() == 1:
+        yield from items
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    item = next(items, None)
+    with ThreadPoolExecutor(1, initializer=_jobs.set, initargs=(thread_count(),)) as pool:
+        while item is not None:
+            following = pool.submit(next, items, None)
+            yield item
+            item = following.result()

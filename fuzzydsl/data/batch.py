@@ -48,7 +48,9 @@ class Batch(Table):
         self.parsed: dict[int, Floats] = {}
 
     def sliced(self, start: int, stop: int) -> "Batch":
-        return Batch(self.form, [column.sliced(start, stop) for column in self.columns], self.lines[start:stop])
+        part = Batch(self.form, [column.sliced(start, stop) for column in self.columns], self.lines[start:stop])
+        part.parsed = {position: values[start:stop] for position, values in self.parsed.items()}
+        return part
 
     def place(self, row: int) -> str:
         return f"{self.title}{self.form.row_name}{self.lines[row]}"

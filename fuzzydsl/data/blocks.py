@@ -14,8 +14,8 @@ MAX_LINE = 4 * 2**20
 _EVIDENCE = 2**16  # bytes from which the encoding is told
 
 
-def blocks(source: Source) -> Iterator[bytes]:
-    chunks = source.chunks()
+def blocks(source: Source, size: int | None = None) -> Iterator[bytes]:
+    chunks = source.chunks(size)
     first = next(chunks, b"")
     chunks, encoding = chain([first], chunks), None
     if b"\0" in first[:_EVIDENCE]:  # UTF-16, in which even a line end is spelled differently

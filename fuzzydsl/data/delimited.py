@@ -1,6 +1,7 @@
 """Tables as text. Arrow parses a block whose every line is a row, and Python's `csv` any other."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -14,18 +15,21 @@ from fuzzydsl import parallel
 from fuzzydsl.data.batch import Batch, Form
 from fuzzydsl.data.blocks import blocks
 from fuzzydsl.data.cells import Column
-from fuzzydsl.data.dialect import LINE, delimiter, find_dialect, lines_of, narrowed, reader
+from fuzzydsl.data.dialect import delimiter, find_dialect, lines_of, narrowed, reader
 from fuzzydsl.data.header import trimmed
 from fuzzydsl.data.headings import Wanted
 from fuzzydsl.data.numerals import proven_mark
 from fuzzydsl.data.source import Source
 from fuzzydsl.errors import DataError, counted
 
+LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)")
+START = 2**19  # bytes that hold the header and some rows, even of the widest table
+
 
 class Delimited:
     def __init__(self, source: Source, wanted: Wanted) -> None:
         self.source, self.title = source, source.title
-        self.separator, records, header = find_dialect(next(blocks(source), b""), wanted, self.title)
+        self.separator, records, header = find_dialect(next(blocks(source, START), b""), wanted, self.title)
         body = [cells for _, cells in records[header.body : -1]]
         self.first = records[header.body][0]  # the line after the header
         self.headed = len(header.names)
@@ -41,10 +45,9 @@ class Delimited:
             proofs = {p: next(filter(None, (proven_mark(cells[p]) for cells in self.sample)), "") for p in numeric}
             self.form.marks |= {place: mark for place, mark in proofs.items() if mark}
         for block in body:
-            # Once a column has shown that it has decimal points, Arrow may convert it, until that fails.
-            plain = [place for place in numeric if self.form.marks.get(place) == "."]
-            if (cells := self._quickly(block, plain)) is None and plain and (cells := self._quickly(block, ())):
-                numeric = ()
+            plain = self._plain(numeric, block)
+            if (cells := self._quickly(block, plain)) is None and plain and (cells := self._quickly(block, {})):
+                numeric = ()  # what failed once would fail again
             if cells:
                 lines: Any = range(line, line := line + len(cells[0]))
             else:
@@ -56,7 +59,8 @@ class Delimited:
         skipped = self.first - 1
         for block in blocks(self.source):
             if skipped:
-                block, skipped = block[sum(len(line[0]) for line in islice(LINE.finditer(block), skipped)) :], 0
+                lengths = [len(line[0]) for line in islice(LINE.finditer(block), skipped)]
+                block, skipped = block[sum(lengths) :], skipped - len(lengths)
             end = LINE.match(block, len(block.rstrip(b"\r\n"))) if block.endswith((b"\n\n", b"\n\r\n")) else None
             for part in (
                 (block[: end.end()], block[end.end() :]) if end else (block,)
@@ -64,20 +68,29 @@ class Delimited:
                 if part:
                     yield narrowed(part, self.separator)
 
-    def _quickly(self, block: bytes, plain: Collection[int]) -> list[Any] | None:
-        quoted, sign = b'"' in block, delimiter(self.separator)
-        if quoted and (f'{sign} "'.encode() in block or block[block.rfind(b"\n", 0, -1) + 1 :].count(b'"') % 2):
+    def _plain(self, numeric: Collection[int], block: bytes) -> dict[str, Any]:
+        """What Arrow may convert: columns that have shown their decimal points, and those of whole numbers."""
+        marks, has_codes = (
+            self.form.marks,
+            any(x in block and b"0" + x in block for x in (b"x", b"X")),
+        )  # 0x10 is not 16
+        kinds = {".": pa.float64(), None: None if has_codes else pa.int64()}
+        return {str(place): kind for place in numeric if (kind := kinds.get(marks.get(place))) is not None}
+
+    def _quickly(self, block: bytes, plain: dict[str, Any]) -> list[Any] | None:
+        sign, last = delimiter(self.separator), block[block.rfind(b"\n", 0, -1) + 1 :]
+        if last.count(b'"') % 2 or (b'"' in block and b" " in block and f'{sign} "'.encode() in block):
             return None
         # Arrow's threads can outlive this call, and abort the process if they free Python's memory as it exits.
         content = pa.allocate_buffer(len(block))
         memoryview(content).cast("B")[:] = block
-        kinds = {str(place): pa.string() for place in range(self.usual)} | {str(p): pa.float64() for p in plain}
+        kinds = {str(place): pa.string() for place in range(self.usual)} | plain
         threads, size = parallel.thread_count() > 1, max(2**19, 5000 * len(kinds))
         try:
             table = arrow.read_csv(
                 pa.BufferReader(content),
                 arrow.ReadOptions(use_threads=threads, block_size=size, column_names=list(kinds)),
-                arrow.ParseOptions(delimiter=sign, newlines_in_values=quoted),
+                arrow.ParseOptions(delimiter=sign),  # it fails if it cuts a quoted cell in two
                 arrow.ConvertOptions(check_utf8=False, column_types=kinds, null_values=[""], strings_can_be_null=True),
             )
         except pa.ArrowInvalid:

@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 from fuzzydsl.data.header import HEAD_ROWS, Header, Record, find_header, refuse_faulty, without_header
@@ -13,10 +12,8 @@ from fuzzydsl.data.headings import Wanted
 from fuzzydsl.errors import DataError
 
 MAX_COLUMNS = 20_000
-LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)")
 _SEPARATORS = (",", ";", "\t", "|", "  ", " ")  # columns may be aligned by spaces, and by two where headings hold one
 _GLANCE = 40  # lines that settle it for most files
-_HEAD = 2**17  # bytes in which to look for the header, unless the lines are long
 
 
 class Dialect(NamedTuple):
@@ -26,8 +23,7 @@ class Dialect(NamedTuple):
 
 
 def find_dialect(start: bytes, wanted: Wanted, title: str) -> Dialect:
-    lines = [match[0] for match in islice(LINE.finditer(start), HEAD_ROWS)]
-    del lines[max(8, sum(size <= _HEAD for size in accumulate(map(len, lines)))) :]
+    lines = start.splitlines(keepends=True)[:HEAD_ROWS]
     if stated := re.match(rb'"?sep=([!#-~\t])"?[,;]*\s*$', b"".join(lines[:1])):
         lines[0] = b"\n"
     text = b"".join(lines)

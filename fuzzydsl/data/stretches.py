@@ -14,6 +14,8 @@ from fuzzydsl.ir.expressions import lags_in
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.variables import Variable
 
+CELLS = 1_000_000  # rows times variables at a time: lags can make many inputs from one column
+
 
 class Stretch(Dataset):
     def __init__(self, batch: Batch, model: Model) -> None:
@@ -29,11 +31,13 @@ def stretches(table: Table, model: Model, variables: Sequence[Variable], keep: b
     binding = Binding(table, model)
     depth = max(steps for variable in variables for _, steps in [("", 0), *lags_in(binding.source(variable))])
     history = _History(binding.sources(variables), depth)
+    size = max(CELLS // len(variables), 2 * depth)
     for batch in table.batches(*binding.required(variables), keep):
-        stretch = Stretch(batch, model)
-        if depth:
-            history.carry(stretch)
-        yield stretch
+        for start in range(0, max(1, batch.rows), size):
+            stretch = Stretch(batch if batch.rows <= size else batch.sliced(start, start + size), model)
+            if depth:
+                history.carry(stretch)
+            yield stretch
 
 
 class _History:

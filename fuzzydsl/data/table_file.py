@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
+from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Floats, Indices
 from fuzzydsl.data.batch import Batch, Form
 from fuzzydsl.data.cells import Column
@@ -59,7 +60,7 @@ class TableFile(Table):
         """At least one. Each is checked before it is given out, so a short table is refused before any result."""
         totals, held = Totals(numeric, textual), None
         places = [self.position(name) for name in numeric if not (keep or name in textual)]
-        for batch in _without_empty_end(self.format.batches(places)):
+        for batch in parallel.ahead(_without_empty_end(self.format.batches(places))):
             if held:
                 totals.check(held, is_last=False)
                 yield held

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from table_kit import LINEAR, run, write
 
 import fuzzydsl
-from fuzzydsl.data import parquet, source
+from fuzzydsl.data import parquet, source, stretches
 from fuzzydsl.training import long_scores
 
 LAGGED = """
@@ -38,6 +38,7 @@ def log(seed, count=400):
 def short_batches(monkeypatch):
     monkeypatch.setattr(source, "BLOCK", 300)
     monkeypatch.setattr(parquet, "CELLS", 30)
+    monkeypatch.setattr(stretches, "CELLS", 20)
 
 
 SAVERS = {
