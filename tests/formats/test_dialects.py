@@ -158,6 +158,7 @@ FCL_CASES = {
         0.7 * 1.2 + 0.3 * 3,
     ),
     "a block of the same name": (("RULE 3", "END_RULEBLOCK RULEBLOCK main RULE 3", *C_COMMENT), None, 10),
+    "a variable called var": (("  b :", "  var :", "FUZZIFY b", "FUZZIFY var", *["b IS", "var IS"] * 2), None, 3),
     "names like keywords": (("off :=", "default :=", "IS off", "IS Default"), None, mean(0.7, 0.3)),
 }
 

@@ -41,6 +41,13 @@ def test_the_spec_spells_out_the_tools_ways():
     )
 
 
+def test_the_manuals_example():
+    page = (Path(__file__).parents[2] / "docs" / "formats.md").read_text("utf-8")
+    file, spec = (page.split(f"```{kind}\n")[1].split("```")[0] for kind in ("fis", "fuzzy"))
+    Path("fan.fis").write_text(file)
+    assert run("import fan.fis").stdout == spec
+
+
 def test_a_grid_of_rules_becomes_a_table():
     rules = "1 1, 1 (1) : 1\n1 2, 2 (1) : 1\n2 2, 2 (1) : 1\n2 1, 1 (1) : 1\n"
     Path("grid.fis").write_text(FIS[: FIS.index("1 1, 1")].replace("NumRules=3", "NumRules=4") + rules)

@@ -14,7 +14,11 @@ COMMENT = r"(?s)\(\*(.*?)(?:\*\)|\Z)|/\*(.*?)(?:\*/|\Z)|(?://|#)([^\n]*)"
 SECTIONS = ("var_input", "var_output", "var", "fuzzify", "defuzzify", "ruleblock")
 JFUZZYLOGIC_SHAPES = vocabulary.by_name(vocabulary.JFUZZYLOGIC_SHAPES)
 
-_FRAME = r"(?:end_)?(?:function_block|fuzzify|defuzzify|ruleblock)|var_input|var_output|end_var|var(?=[ \t]*+$)"
+# A variable may be called `var` or `range`, so most keywords count only before what should follow them.
+_FRAME = (
+    r"(?:end_)?(?:function_block|fuzzify|defuzzify|ruleblock)|var_input|var_output|end_var"
+    r"|var(?=\s++(?:end_var|[^;:\n]{1,200}+:\s*+l?real\b))"
+)
 _ENTRY = (
     r"term(?=[ \t][^;:\n]{0,200}+:\s*+=)|rule(?=[^;:\n]{0,200}+:)|rule(?=[0-9])|range(?=\s*+\()"
     r"|(?:and|or|act|accum?|method|default|range|lock|enabled)(?=\s*+:)"

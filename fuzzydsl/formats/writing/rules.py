@@ -7,7 +7,7 @@ from fuzzydsl.formats import vocabulary
 from fuzzydsl.formats.system import Block, Conclusion, Group, Premise, Rule, System, Term, Test, Variable, joined
 from fuzzydsl.formats.writing import hedges
 from fuzzydsl.formats.writing.formulas import MAX_TEXT, equation
-from fuzzydsl.formats.writing.shapes import points
+from fuzzydsl.formats.writing.shapes import leaning, points
 from fuzzydsl.formats.writing.target import FUZZYLITES, Target
 from fuzzydsl.ir import rules as ir
 from fuzzydsl.ir.check import prelude
@@ -148,8 +148,8 @@ class RuleWriter:
     def with_hedges(self, variable: Variable, term: Term, chain: Chain) -> Term:
         """A new term, whose shape has the hedges in it."""
         self.target.need(f"the hedge `{_named(chain)}` on `{term.name}` of `{variable.name}`", *FUZZYLITES)
-        name, outline, formula = f"{_named(chain)} {term.name}", points(term), term.formula
-        if self.native(chain) == ("not",) and len(dict(outline)) == len(outline) > 0:
+        name, outline, formula = f"{_named(chain)} {term.name}", leaning(points(term)), term.formula
+        if self.native(chain) == ("not",) and outline:
             return variable.added(Term(name, "points", tuple(n for x, degree in outline for n in (x, 1 - degree))))
         for hedge in reversed(chain):
             formula = formula and substitute(hedge.body, {hedge.parameters[0]: formula})

@@ -1,10 +1,12 @@
 """A term as one of the target's kinds of term, and its numbers."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from math import inf, isfinite
 from typing import NoReturn
 
 from fuzzydsl.formats import vocabulary
+from fuzzydsl.formats.rewriting.terms import beside
 from fuzzydsl.formats.system import System, Term, Variable
 from fuzzydsl.formats.vocabulary import Shape
 from fuzzydsl.formats.writing.formulas import coefficients, infix
@@ -104,6 +106,17 @@ def points(term: Term) -> list[tuple[float, float]]:
     else:
         outline = []
     return [(x, degree * term.height) for x, degree in outline]
+
+
+def leaning(outline: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """With the foot of each upright edge moved outward, so that no two points share a value."""
+    result = list(outline)
+    for place, ((x, degree), (following, then)) in enumerate(pairwise(outline)):
+        if x == following and degree < then:
+            result[place] = beside(x, -inf), degree
+        elif x == following and degree > then:
+            result[place + 1] = beside(x, inf), then
+    return sorted(result)
 
 
 def refuse_term(variable: Variable, term: Term, target: Target) -> NoReturn:
