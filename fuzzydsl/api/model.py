@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fuzzydsl import files, parallel
+from fuzzydsl.api.reading import write_report
 from fuzzydsl.compiler.predictor import Counts, Predictor
 from fuzzydsl.errors import DataError, FuzzyError, PredictionWarning, counted, suggestion
 from fuzzydsl.formats import FORMATS, format_of
@@ -183,6 +184,22 @@ class Model:
 
         return score(self.predictor, self.definition, data, sheet)
 
+    def report(
+        self,
+        path: files.StrPath | None = None,
+        data: Any = None,
+        *,
+        figures: files.StrPath | None = None,
+        sheet: str | None = None,
+    ) -> str:
+        """One offline HTML page, which is also written to `path` if one is given. `figures` is a folder for its plots.
+
+        Without `data`, the model is shown on its own table, if it has one.
+        """
+        from fuzzydsl.report.study import of_model
+
+        return write_report(of_model(self._with_rules(), data, sheet), path, figures)
+
     def save(self, path: files.StrPath) -> None:
         files.write_text(path, spell_model(self.definition, Path(path).parent))
 
@@ -212,6 +229,12 @@ class Model:
     def __repr__(self) -> str:
         signature = f"{', '.join(self.inputs)} -> {', '.join(self.outputs)}"
         return f"<Model {self.name}: {signature}; {counted(self.rule_count, 'rule')}>"
+
+    def _repr_html_(self) -> str:
+        from fuzzydsl.report.page import notebook
+        from fuzzydsl.report.study import Study
+
+        return notebook(Study(self.definition))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self.definition == other.definition

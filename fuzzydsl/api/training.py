@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fuzzydsl import files, parallel
 from fuzzydsl.api.model import Model, load, parse
+from fuzzydsl.api.reading import study_of, write_report
 from fuzzydsl.ir import model as ir
 from fuzzydsl.ir.printer import spell_model
 
@@ -53,6 +54,15 @@ class Result(NamedTuple):
             for stage in self.stages
             for number, epoch in enumerate(stage.curve, 1)
         ]
+
+    def report(self, path: files.StrPath | None = None, *, figures: files.StrPath | None = None) -> str:
+        """As `Model.report`, and with how training went."""
+        return write_report(study_of(self), path, figures)
+
+    def _repr_html_(self) -> str:
+        from fuzzydsl.report.page import notebook
+
+        return notebook(study_of(self))
 
     def __repr__(self) -> str:
         return f"<Result: {self.model!r}, rows {self.rows}>"

@@ -18,6 +18,7 @@ from fuzzydsl.formats import DIALECTS, format_of
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value instead of tables.")
 sheet_option = click.option("--sheet", metavar="NAME", help="In a workbook.  [default: the one with the headings]")
+figures_option = click.option("--figures", metavar="DIR", help="Save each plot there, as SVG, PDF and PNG.")
 jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Threads to use.  [default: all cores]")
 dialect_option = click.option(
     "--dialect",

@@ -6,6 +6,7 @@ import click
 
 import fuzzydsl
 from fuzzydsl.cli import console
+from fuzzydsl.report.saving import make_folder
 
 if TYPE_CHECKING:
     from fuzzydsl.training.validation import Evaluation
@@ -30,20 +31,29 @@ def _read_sweeps(context: click.Context, parameter: click.Parameter, texts: tupl
 @click.option(
     "--sweep", multiple=True, callback=_read_sweeps, metavar="METHOD.OPTION=A,B", help="Try each value. May repeat."
 )
+@console.figures_option
 @console.sheet_option
 @console.jobs_option
 @console.json_option
 @console.dialect_option
-def command(specs: tuple[str, ...], data: str | None, as_json: bool, **options: Any) -> None:
+def command(specs: tuple[str, ...], data: str | None, figures: str | None, as_json: bool, **options: Any) -> None:
     """Cross-validate whole pipelines, all on the same folds."""
     models = [console.load(path) for path in specs]
+    if figures:
+        make_folder(figures)
     with console.progress_bars() as progress:
         found = fuzzydsl.evaluate(models, data, progress=progress, **options)
     console.note(*dict.fromkeys(f"{entry.spec}: {note}" for entry in found for note in entry.notes))
     if as_json:
         entries = [entry._asdict() | {"folds": [fold._asdict() for fold in entry.folds]} for entry in found]
         console.print_json(entries if len(specs) > 1 or options["sweep"] else entries[0])
-        return
+    else:
+        _print_table(found)
+    if figures:
+        fuzzydsl.save_figures(found, figures)
+
+
+def _print_table(found: "list[Evaluation]") -> None:
     headings = ["output", "model", "rules", *console.MEASURES.values(), "sd"]
     tables = len({entry.data for entry in found}) > 1
     ours = [line for entry in found for line in _lines(entry, None, tables)]

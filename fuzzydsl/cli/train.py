@@ -10,6 +10,7 @@ from fuzzydsl.data.writer import write_rows
 from fuzzydsl.errors import FuzzyError, counted
 from fuzzydsl.ir.model import Data
 from fuzzydsl.ir.printer import is_unedited
+from fuzzydsl.report import saving
 
 HISTORY = ["candidate", "stage", "iteration", "train_rmse", "check_rmse"]
 
@@ -22,6 +23,8 @@ HISTORY = ["candidate", "stage", "iteration", "train_rmse", "check_rmse"]
 @click.option("--refit", is_flag=True, help="Keep the rules, and only tune them.")
 @click.option("--final", is_flag=True, help="Train on all rows. There is then no test score.")
 @click.option("--history", metavar="FILE.csv", help="Write the convergence curves.")
+@click.option("--report", metavar="FILE.html", help="Write one offline page on the model and its training.")
+@console.figures_option
 @console.sheet_option
 @console.jobs_option
 @console.json_option
@@ -34,6 +37,8 @@ def command(
     refit: bool,
     final: bool,
     history: str | None,
+    report: str | None,
+    figures: str | None,
     sheet: str | None,
     jobs: int | None,
     as_json: bool,
@@ -44,16 +49,22 @@ def command(
     tables = [data, stated.path, stated.test, stated.check]
     console.guard_inputs(target, tables if spec.definition.trained else [*tables, spec_path])
     console.guard_spec_name(output)
-    console.guard_inputs(history, [*tables, spec_path, target])
-    if history and files.located(history) == files.located(target):
-        raise click.UsageError("The model and the history need a file each.")
-    for path in filter(None, (target, history)):  # before the work, not after it
+    for path in (history, report):
+        console.guard_inputs(path, [*tables, spec_path, target])
+    written = list(filter(None, (target, history, report)))
+    if len(set(map(files.located, written))) < len(written):
+        raise click.UsageError("The model, the history and the report need a file each.")
+    for path in written:  # before the work, not after it
         if Path(path).is_dir() or not Path(path).parent.is_dir():
             raise FuzzyError(
                 f"{path}: error: cannot write this file: {'it is a' if Path(path).is_dir() else 'no such'} folder"
             )
     if history and os.path.isfile(history) and not Path(history).read_bytes().startswith(",".join(HISTORY).encode()):
         raise FuzzyError(f"{history}: error: this file exists, and is not an earlier history\n = name another")
+    if report:
+        saving.guard(Path(report))
+    if figures:
+        saving.make_folder(figures)
     source = stated.path if data is None else None if data == "-" else files.located(data)
     if not output:
         _guard_earlier_model(target, spec, source, sheet or stated.sheet)
@@ -69,6 +80,8 @@ def command(
         console.note(*(": ".join(filter(None, (stage.candidate, stage.stage, text))) for text in stage.notes))
     console.note(*result.notes)
     (_print_json if as_json else _print_tables)(result, target)
+    if report or figures:
+        result.report(report, figures=figures)
 
 
 def _guard_earlier_model(path: str, spec: fuzzydsl.Model, data: Path | None, sheet: str | None) -> None:

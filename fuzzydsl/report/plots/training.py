@@ -1,0 +1,96 @@
+"""How training went: self-organising maps, convergence and candidates."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from fuzzydsl.ir.model import Model
+from fuzzydsl.report.plots import BLUE, GREEN, GREY, INK, LARGE, PALE, Plot, canvas, label, legend, short
+from fuzzydsl.report.study import Study
+from fuzzydsl.training.filter.som import chance_limits
+from fuzzydsl.training.pipeline import StageResult
+
+MOST_POINTS = 500
+MOST_CANDIDATES = 25
+
+
+def headline_name(model: Model) -> str:
+    """Of the figure by which stages and candidates are compared."""
+    return "error" if len(model.outputs) > 1 else "log loss" if model.outputs[0].categories else "RMSE"
+
+
+def training_plots(study: Study) -> Iterator[Plot]:
+    model = study.model
+    path, measure = f"{'/'.join(model.trained.chosen if model.trained else ())}/", headline_name(model)
+    measure = label(model.outputs[0], "RMSE of") if measure == "RMSE" else measure
+    for stage in study.stages:
+        if not stage.candidate or path.startswith(f"{stage.candidate}/"):
+            yield from [_nodes(stage)] if stage.nodes else []
+            rivals = [
+                other for other in study.stages if other.stage == stage.stage and other.candidate != stage.candidate
+            ]
+            yield from [_convergence(stage, rivals[:MOST_CANDIDATES], measure)] if len(stage.curve) > 1 else []
+    if study.candidates:
+        shown = sorted(study.candidates, key=lambda standing: standing.check_rmse)[:MOST_CANDIDATES]
+        errors = np.nan_to_num([standing.check_rmse for standing in shown], posinf=np.nan)
+        figure, axes = canvas(LARGE, f"{measure}, on the check rows")
+        bars = axes.barh(range(len(shown)), errors, 0.65, color=[GREEN if c.kept else PALE for c in shown])
+        axes.bar_label(bars, [f" {error:.3g}" for error in errors])
+        axes.set_yticks(range(len(shown)), [short(standing.name) for standing in shown])
+        axes.invert_yaxis()
+        axes.margins(x=0.15)
+        axes.grid(False)
+        yield Plot("candidates", "The candidates. The one with the least check error was kept.", figure)
+
+
+def _convergence(stage: StageResult, rivals: Sequence[StageResult], measure: str) -> Plot:
+    figure, axes = canvas(LARGE, "step", measure)
+    others = [_draw(axes, rival, 1, color=GREY, linewidth=0.7, alpha=0.6) for rival in rivals]
+    lines = {
+        "training rows": _draw(axes, stage, 0, color=BLUE),
+        "check rows": _draw(axes, stage, 1, color=GREEN),
+        "other candidates, check rows": next(filter(None, others), None),
+    }
+    drawn = {name: line for name, line in lines.items() if line}
+    legend(figure, list(drawn.values()), list(drawn))
+    low, high = axes.dataLim.intervaly
+    if 0 < 30 * low < high < np.inf:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter("")
+    axes.xaxis.get_major_locator().set_params(integer=True)
+    title = ": ".join(filter(None, (stage.candidate, stage.stage)))
+    return Plot(f"convergence-{title}", f"Convergence of `{title}`.", figure)
+
+
+def _draw(axes: Any, stage: StageResult, column: int, **style: Any) -> Any:
+    errors = np.array([epoch[column] for epoch in stage.curve], float)
+    if not np.isfinite(errors).any():
+        return None
+    steps = np.unique((np.linspace(0, 1, MOST_POINTS) ** 2 * (len(errors) - 1)).astype(int))  # early ones change most
+    return axes.plot(steps + 1, errors[steps], **style)[0]
+
+
+def _nodes(stage: StageResult) -> Plot:
+    counts = np.array(stage.nodes)
+    limit, filters = counts.sum() * chance_limits(counts.size, int(counts.sum()))[1], stage.stage.startswith("filter")
+    figure, axes = canvas(LARGE, "the map's column", "the map's row")
+    down, across = (np.arange(size + 1) + 0.5 for size in counts.shape)
+    mesh = axes.pcolormesh(
+        across, down, counts, cmap="Blues", vmin=0, vmax=1.2 * counts.max(), rasterized=counts.size > 144
+    )
+    for (row, column), count in np.ndenumerate(counts) if counts.size <= 144 else ():
+        text = f"{count:,}" + "\nkept" * bool(
+            filters and counts.size <= 36 and (count > limit or counts.max() <= limit)
+        )
+        axes.text(
+            column + 1, row + 1, text, ha="center", va="center", color="white" if count > 0.7 * counts.max() else INK
+        )
+    if counts.size > 144:
+        figure.colorbar(mesh, label="rows")
+    axes.locator_params(integer=True, min_n_ticks=1)
+    axes.invert_yaxis()
+    axes.grid(False)
+    chance = f" Chance explains up to {limit:.1f}." * filters
+    return Plot(f"nodes-{stage.stage}", f"The rows in each node of `{stage.stage}`.{chance}", figure)
