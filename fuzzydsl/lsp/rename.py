@@ -4,6 +4,7 @@ import unicodedata
 
 from fuzzydsl.errors import FuzzyError
 from fuzzydsl.lsp.context import Context
+from fuzzydsl.lsp.document import Document
 from fuzzydsl.lsp.features import mentions
 from fuzzydsl.lsp.symbols import FORMULAS, Declarations, Symbol, built_in, declared_variables
 from fuzzydsl.syntax.diagnostics import Span
@@ -44,15 +45,21 @@ def renamed(declared: Declarations, symbol: Symbol, typed: str) -> dict[Span, st
                 f"`{name}` is taken: there is {'an' if rival.kind[0] in 'io' else 'a'} {rival.kind} of that name"
             )
     edits = {Span(place.token.start, place.token.end): spell_name(name) for place in found}
-    if (
-        symbol.kind in _VARIABLES
-        and symbol.statement
-        and _reads_a_table(declared)
-        and not _sets(symbol.statement, "from")
-        and not _sets(symbol.statement, "hidden", "true")
-    ):
-        return _keeping_column(declared.document.text, symbol, symbol.statement, edits)
+    document, draft = declared.document, symbol.statement
+    if draft and symbol.kind in _VARIABLES and _is_named_after_its_column(draft) and _reads_a_table(declared):
+        edits = _keeping_column(document.text, symbol, draft, edits)
+    result = Document(_edited(document.text, Span(0, len(document.text)), edits), document.path, document.units)
+    if (errors := _errors(result)) and not _errors(document):
+        raise FuzzyError(f"that would break the spec: {errors[0]}")
     return edits
+
+
+def _errors(document: Document) -> list[str]:
+    return [found.message for found in document.diagnostics if found.severity == "error"]
+
+
+def _is_named_after_its_column(draft: Draft) -> bool:
+    return not (_sets(draft, "from") or _sets(draft, "hidden", "true"))
 
 
 def _peers(declared: Declarations, symbol: Symbol) -> list[Symbol]:

@@ -121,6 +121,7 @@ def test_a_term_outside_its_range(term, stray):
         (two_terms("gaussian(0, 0.01)", "gaussian(10, 0.01)"), None),
         (two_terms("ramp(4, 0)", "ramp(6, 10)", output="y (default = 0)"), None),
         (two_terms("ramp(4, 0)", "ramp(6, 10)", output="y (default = previous)"), None),
+        (two_terms("ramp(4, 0)", "ramp(6, 10)", output="y (default = nan)"), None),
         (two_terms("singleton(0)", "singleton(10)"), None),
         (two_terms("grades(1, 0, 0)", "grades(0, 0.5, 0)", "in {p, q, r}"), "`r`"),
     ],

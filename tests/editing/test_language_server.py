@@ -229,6 +229,12 @@ def test_a_renamed_variable_still_reads_its_column(editor, declared, result):
     )
 
 
+def test_a_rename_that_would_leave_an_error_is_refused(editor):
+    spec = "input a in {‸p, q}\noutput y\nrules { if a is p then y = 1 }"
+    with pytest.raises(JsonRpcException, match="would break the spec"):
+        rename(editor, spec, "` q`")
+
+
 def test_a_hidden_output_has_no_column_to_keep(editor):
     marked = at("output we‸ar").replace("we‸ar", "we‸ar (hidden = true)") + 'data "rows.csv"'
     assert rename(editor, marked, "loss") == editor.text.replace("wear", "loss")

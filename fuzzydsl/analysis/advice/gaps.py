@@ -24,13 +24,15 @@ MAX_PEAKS = 250  # tried along each side of a table
 
 
 def gaps(model: Model, sites: Sites) -> Iterator[Finding]:
-    """An output with a `default` has provided for them."""
+    """An output with a `default` has provided for them. So has a typed `nan`, but other tools write that unasked."""
     rules: dict[str, list[Written]] = defaultdict(list)
     for written in sites.rules:
         for name in dict.fromkeys(conclusion.variable for conclusion in written.rule.conclusions):
             rules[name].append(written)
     for name, output in model.all_outputs.items():
-        if output.default is None and rules[name]:
+        options = sites.declarations[name].head.child("options")
+        typed = options and not model.origin.locate and any(option.text == "default" for option in options.children)
+        if rules[name] and output.default is None and not typed:
             yield from _Coverage(model, sites, output, rules[name]).findings()
 
 
