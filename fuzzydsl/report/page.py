@@ -26,7 +26,8 @@ from fuzzydsl.targets.description import fingerprint
 
 TEMPLATES = Path(__file__).with_name("templates")
 NOTEBOOK_VARIABLES = 9
-_WORDS = re.compile(r"`([^`]*)`|(?<![\w.])(is|and|or|not|with)(?!\w)|(?<= )([*-])(?= )")
+_WORDS = re.compile(r"`([^`]*)`|(?<![\w.])(is|and|or|not|with)(?!\w)|( \* |(?<= )[-+] )")
+_SIGNS = {" * ": "\xa0\N{MULTIPLICATION SIGN}\xa0", "- ": "\N{MINUS SIGN}\xa0", "+ ": "+\xa0"}
 
 
 def plots_of(study: Study) -> dict[str, Iterator[Plot]]:
@@ -95,10 +96,10 @@ def _render(name: str, study: Study, **values: object) -> str:
 
 def _phrase(text: str) -> Markup:
     """A rule's text, with its small words set off from its names."""
-    parts, signs = _WORDS.split(text), {"*": "\N{MULTIPLICATION SIGN}", "-": "\N{MINUS SIGN}"}
+    parts = _WORDS.split(text)
     forms = "{}", "<q>{}</q>", "<i>{}</i>", "{}"
     return Markup().join(
-        Markup(forms[place % 4]).format(signs[part] if place % 4 == 3 else part)
+        Markup(forms[place % 4]).format(_SIGNS[part] if place % 4 == 3 else part)
         for place, part in enumerate(parts)
         if part
     )
@@ -106,7 +107,7 @@ def _phrase(text: str) -> Markup:
 
 def _prose(text: str) -> Markup:
     """A note, with its `names` as code."""
-    return Markup(re.sub("`([^`]*)`", r"<code>\1</code>", escape(text[:1].upper() + text[1:])))
+    return Markup(re.sub("`([^`]*)`", r"<code>\1</code>", str(escape(text[:1].upper() + text[1:]))))
 
 
 @cache

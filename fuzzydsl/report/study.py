@@ -70,17 +70,19 @@ class Study:
 
     @cached_property
     def typical(self) -> list[float]:
-        """Each input's median or commonest category; with no rows, its middle or first category."""
-        row = []
-        for variable, (low, high) in zip(self.model.inputs, self.spans, strict=True):
-            column = self.columns.get(variable.name)
-            if variable.categories:
-                codes, counts = np.unique_counts(list(variable.categories.values) if column is None else column)
-                row.append(float(codes[counts.argmax()]))
-            else:
-                value = (low + high) / 2 if column is None else float(np.median(column))
-                row.append(min(max(round(value, decimals(low, high)), low), high))
-        return row
+        """The row that is nearest to the medians. With no rows, each input's middle or first category."""
+        if self.inputs is None:
+            return [
+                next(iter(v.categories.values)) if v.categories else round(sum(span) / 2, decimals(*span))
+                for v, span in zip(self.model.inputs, self.spans, strict=True)
+            ]
+        rows = self.inputs[:: -(-len(self.inputs) // 10_000)]
+        distances = abs(rows - np.median(rows, axis=0)) / np.ptp(self.spans, axis=1)
+        nearest = rows[distances.sum(axis=1).argmin()].tolist()
+        return [
+            value if v.categories else min(max(round(value, decimals(low, high)), low), high)
+            for v, value, (low, high) in zip(self.model.inputs, nearest, self.spans, strict=True)
+        ]
 
 
 def decimals(low: float, high: float) -> int:

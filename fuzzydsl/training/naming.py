@@ -73,7 +73,7 @@ def _by_place(shares: Floats) -> list[str]:
         if abs(line - expected).max() <= SLACK and np.diff(line).min() >= 0.3 / count:
             return _LADDERS[count - 2]
     zones = _LADDERS[1 if count <= 2 else 3]
-    return [zones[zone] for zone in np.minimum(shares.mean(axis=0) * len(zones), len(zones) - 1).astype(int)]
+    return [zones[zone] for zone in np.minimum(np.average(shares, 0, [2, 1]) * len(zones), len(zones) - 1).astype(int)]
 
 
 def _mixture(categories: Categories, grades: Floats) -> str:

@@ -91,8 +91,9 @@ def canvas(size: tuple[float, float], x: str = "", y: str = "", **options: Any) 
 def legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> None:
     """Above the axes, in as many columns as fit."""
     names = list(map(short, names))
-    widths = sorted((0.075 * len(name) + 0.32 for name in names), reverse=True)
+    widths = sorted((0.064 * len(name) + 0.3 for name in names), reverse=True)
     columns = max([1, *(n for n in range(1, len(names) + 1) if sum(widths[:n]) <= figure.get_figwidth())])
+    figure.set_figheight(figure.get_figheight() + 0.17 * ((len(names) - 1) // columns))
     figure.legend(handles, names, loc="outside upper center", ncols=columns)
 
 

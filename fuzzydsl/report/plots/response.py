@@ -104,7 +104,9 @@ def _surfaces(study: Study, output: Output, pair: tuple[int, int], solid: bool) 
         figure, axes = canvas(LARGE, label(first), label(second), projection="3d", zlabel=label(output))
         axes.plot_surface(x, y, z[..., 0], cmap="viridis", linewidth=0.15, edgecolor="#ffffff55", rasterized=True)
         axes.set_box_aspect((1.25, 1.25, 0.8), zoom=0.98)
-        axes.tick_params(pad=0)
+        axes.tick_params(pad=0, labelsize=7.5)
+        for axis in (axes.xaxis, axes.yaxis, axes.zaxis):
+            axis.labelpad = 0
         yield Plot(f"surface-{name}", f"The response to the two inputs that matter most.{gaps}", figure)
     figure, axes = canvas(LARGE, label(first), label(second))
     if output.categories:
@@ -124,9 +126,15 @@ def _surfaces(study: Study, output: Output, pair: tuple[int, int], solid: bool) 
         if output.categories and output.name in study.columns:
             by_code = dict(zip(output.categories.values, colours(z.shape[2]), strict=True))
             faces = [by_code[code] for code in study.columns[output.name][drawn]]
-        points = study.inputs[drawn][:, pair].T
+        points = np.clip(study.inputs[drawn][:, pair], *np.array(study.spans)[pair, :].T).T
         axes.scatter(
-            *points, 10 if points.shape[1] < 300 else 4, faces, edgecolors=INK, lw=0.3, rasterized=points.shape[1] > 300
+            *points,
+            10 if points.shape[1] < 300 else 4,
+            faces,
+            edgecolors=INK,
+            lw=0.3,
+            clip_on=False,
+            rasterized=points.shape[1] > 300,
         )
     axes.set(xlim=study.spans[pair[0]], ylim=study.spans[pair[1]])
     axes.grid(False)

@@ -54,7 +54,8 @@ def draw_term(axes: Any, variable: Variable, term: Term, span: Span, **style: An
     curve = degrees(term, values)
     if term.lower and "linestyle" not in style:
         axes.fill_between(values, degrees(term, values, lower=True), curve, color=style["color"], alpha=0.25, lw=0)
-    return axes.plot(values, curve, **style)[0]
+    present = np.convolve(curve > 1e-3, [1, 1, 1], "same") > 0  # a line along the axis would hide the other terms' feet
+    return axes.plot(values, np.where(present, curve, np.nan), **style)[0]
 
 
 def _histogram(axes: Any, span: Span, column: Floats | None) -> None:

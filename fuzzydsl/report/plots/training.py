@@ -60,6 +60,9 @@ def _convergence(stage: StageResult, rivals: Sequence[StageResult], measure: str
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_formatter("")
     axes.xaxis.get_major_locator().set_params(integer=True)
+    if len(stage.curve) > MOST_POINTS:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:,.0f}")
     title = ": ".join(filter(None, (stage.candidate, stage.stage)))
     return Plot(f"convergence-{title}", f"Convergence of `{title}`.", figure)
 
@@ -68,8 +71,8 @@ def _draw(axes: Any, stage: StageResult, column: int, **style: Any) -> Any:
     errors = np.array([epoch[column] for epoch in stage.curve], float)
     if not np.isfinite(errors).any():
         return None
-    steps = np.unique((np.linspace(0, 1, MOST_POINTS) ** 2 * (len(errors) - 1)).astype(int))  # early ones change most
-    return axes.plot(steps + 1, errors[steps], **style)[0]
+    steps = np.unique(np.geomspace(1, len(errors), MOST_POINTS).round().astype(int))  # early ones change most
+    return axes.plot(steps, errors[steps - 1], **style)[0]
 
 
 def _nodes(stage: StageResult) -> Plot:

@@ -58,7 +58,8 @@ function update() {
     });
     all(".odds .share").forEach((cell, place) => fill(...cell.children, odds[place] ?? NaN));
     document.getElementById("status").textContent = notes.join("; ");
-    document.getElementById("firing").replaceChildren(...rules.slice(0, MOST_FIRING).map(ruleLine));
+    const leading = rules.slice(0, MOST_FIRING).filter((rule) => rule.share >= 0.0005);
+    document.getElementById("firing").replaceChildren(...leading.map(ruleLine));
 }
 
 form.addEventListener("input", ({ target }) => {

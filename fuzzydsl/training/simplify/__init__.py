@@ -20,7 +20,8 @@ from fuzzydsl.training.simplify import cuts
 from fuzzydsl.training.simplify.rewriting import inputs_used, without_zeros
 from fuzzydsl.training.stage import Context, Refusal, Stage
 
-KINDS = cuts.idle_inputs, cuts.idle_rules, cuts.idle_tests, cuts.like_terms
+# Once rules share terms, a kernel no longer depends on which inputs they test. So in this order little is compiled.
+KINDS = cuts.idle_rules, cuts.like_terms, cuts.idle_inputs, cuts.idle_tests
 ROUNDS = 3
 PATIENCE = 3  # single cuts of a kind that may fail before the next kind has its turn
 MOST_ROWS = 20_000  # on which trials are retuned
