@@ -2,7 +2,7 @@
 
 from fuzzydsl.api.model import Model, load, parse
 from fuzzydsl.api.reading import save_figures
-from fuzzydsl.api.training import Result, evaluate, train
+from fuzzydsl.api.training import Interrupted, Result, evaluate, train
 from fuzzydsl.errors import DataError, FuzzyError, PredictionWarning
 from fuzzydsl.syntax.diagnostics import Diagnostic, SpecError
 
@@ -11,6 +11,7 @@ __all__ = [
     "DataError",
     "Diagnostic",
     "FuzzyError",
+    "Interrupted",
     "Model",
     "PredictionWarning",
     "Result",

@@ -16,6 +16,9 @@ from fuzzydsl.errors import FuzzyError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+TICK = 0.1  # seconds between looks at work that is waited for
+_NAME = "fuzzydsl"
+
 _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
 
 
@@ -76,11 +79,14 @@ def until(stop: Callable[[], bool]) -> Iterator[None]:
         yield
 
 
+def stopped() -> bool:
+    return any(stop() for stop in _scope.get().stops)
+
+
 def check() -> None:
     """Every piece of spread work begins with this. A long loop that spreads nothing must call it."""
-    for stop in _scope.get().stops:
-        if stop():
-            raise Stopped
+    if stopped():
+        raise Stopped
 
 
 @contextmanager
@@ -102,6 +108,37 @@ def total(work: Callable[[Item], Result], items: Sequence[Item]) -> Result:
     """The sum of the results, added in order into the first."""
     check()
     return work(items[0]) if len(items) == 1 else reduce(operator.iadd, spread(work, items))
+
+
+def watched(work: Callable[[], Result], tick: Callable[[], None]) -> Result:
+    """`work`, on a thread of its own, so that this one hears Ctrl-C at once, even during a long native call."""
+    outcome: list[Result | _Failure] = []
+    over, context = threading.Event(), copy_context()
+
+    def run() -> None:
+        try:
+            with until(over.is_set):
+                outcome.append(work())
+        except BaseException as error:
+            outcome.append(_Failure(error))
+        over.set()
+
+    thread = threading.Thread(target=context.run, args=(run,), name=_NAME, daemon=True)
+    try:
+        thread.start()
+        while not over.wait(TICK):
+            tick()
+    finally:
+        over.set()
+        thread.join(2 * TICK)
+    if isinstance(result := outcome.pop(), _Failure):
+        raise result.error
+    return result
+
+
+def lingering() -> bool:
+    """Whether work that was stopped has yet to notice."""
+    return any(thread.name == _NAME for thread in threading.enumerate())
 
 
 class _Crew:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from fuzzydsl.data.rows import Rows
     from fuzzydsl.training.pipeline import StageResult, Standing
     from fuzzydsl.training.scores import Scores
+    from fuzzydsl.training.session import Session
     from fuzzydsl.training.stage import Progress
     from fuzzydsl.training.validation import Evaluation
 
@@ -68,6 +69,14 @@ class Result(NamedTuple):
         return f"<Result: {self.model!r}, rows {self.rows}>"
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C in `train`. `model` is the best so far, without scores, or None if there was none yet."""
+
+    def __init__(self, model: Model | None) -> None:
+        super().__init__()
+        self.model = model
+
+
 def train(
     spec: Model | files.StrPath,
     data: Any = None,
@@ -78,20 +87,30 @@ def train(
     sheet: str | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
+    executor: Any = None,
+    checkpoint: files.StrPath | None = None,
+    resume: bool = False,
 ) -> Result:
     """Run a spec's training pipeline.
 
     `data` is a path, a mapping of columns or a frame, and replaces the spec's file. The seed is by default the one
     stored in a trained model, or else 0. `refit` keeps the rules and only tunes them, and `final` holds no rows back.
+    `executor` is a Dask client or its address. A long run keeps its state in `checkpoint`, if that is given, and
+    `resume` insists on going on from there. Ctrl-C raises Interrupted.
     """
     from fuzzydsl.training import run
 
     if seed is not None and not (isinstance(seed, Integral) and 0 <= int(seed) <= 2**64):
         raise ValueError(f"the seed must be a whole number from 0 to 2^64, not {seed!r}")
     started, definition = time.perf_counter(), _definition(spec, sheet)
-    with parallel.threads(jobs):
-        outcome = run.train(definition, data, seed and int(seed), refit, final, progress)
     path = (definition.origin.path or Path("model.fuzzy").absolute()).with_suffix(".trained.fuzzy")
+    session = _session(progress, executor, checkpoint, resume)
+    try:
+        with parallel.threads(jobs):
+            outcome = session.run(lambda: run.train(definition, data, seed and int(seed), refit, final, session))
+    except KeyboardInterrupt:
+        best = session.salvage()
+        raise Interrupted(parse(spell_model(best, path.parent), path) if best else None) from None
     parts, winner = outcome.parts, outcome.winner
     return Result(
         model=parse(spell_model(outcome.model, path.parent), path),
@@ -103,7 +122,7 @@ def train(
         unanswered={name: part.unanswered for name, part in parts.items()},
         stages=winner.log,
         candidates=winner.standings,
-        notes=outcome.notes,
+        notes=session.notes + outcome.notes,
         seconds=time.perf_counter() - started,
         evidence=Evidence(outcome.split, winner.untuned),
     )
@@ -121,6 +140,9 @@ def evaluate(
     sheet: str | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
+    executor: Any = None,
+    checkpoint: files.StrPath | None = None,
+    resume: bool = False,
 ) -> list[Evaluation]:
     """Cross-validate whole pipelines on shared folds: one result for each spec and each value of `sweep`.
 
@@ -136,9 +158,28 @@ def evaluate(
         Sweep(*name.partition(".")[::2], values if isinstance(values, str) else ", ".join(map(str, values)))
         for name, values in (sweep or {}).items()
     ]
+    scheme, definitions = validation.Scheme(folds, repeats, seed, baselines), [_definition(s, sheet) for s in given]
+    session = _session(progress, executor, checkpoint, resume)
     with parallel.threads(jobs):
-        scheme = validation.Scheme(folds, repeats, seed, baselines)
-        return validation.evaluate([_definition(spec, sheet) for spec in given], data, scheme, sweeps, progress)
+        found = session.run(lambda: validation.evaluate(definitions, data, scheme, sweeps, session))
+    return [entry._replace(notes=session.notes + entry.notes) for entry in found]
+
+
+def _session(progress: Any, executor: Any, checkpoint: files.StrPath | None, resume: bool) -> Session:
+    """A `progress` with a parameter `error` is told the least error too."""
+    from inspect import signature
+
+    from fuzzydsl.training.session import Session
+
+    try:
+        wants_error = "error" in signature(progress).parameters
+    except (TypeError, ValueError):
+        wants_error = False
+
+    def report(title: str, done: int, total: int, error: float | None) -> None:
+        progress(title, done, total, **({"error": error} if wants_error else {}))
+
+    return Session(report if progress else None, executor, checkpoint, resume)
 
 
 def _definition(spec: Model | files.StrPath, sheet: str | None) -> ir.Model:

@@ -1,6 +1,7 @@
 """The command line: a thin shell over the Python API, one module for each command."""
 
 import gc
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 import click
 
 import fuzzydsl
+from fuzzydsl import parallel
 from fuzzydsl.errors import suggestion
 
 
@@ -39,6 +41,8 @@ class _Commands(click.Group):
             click.echo(error, err=True)
         except KeyboardInterrupt:
             click.echo("\ninterrupted", err=True)
+            if parallel.lingering():  # in a native call, which Python could neither wait for nor safely abandon
+                os._exit(130)
             context.exit(130)
         except BrokenPipeError:
             raise  # click ends quietly

@@ -2,9 +2,7 @@
 
 import json
 import os
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -44,6 +42,8 @@ def load(path: str) -> fuzzydsl.Model:
     model = fuzzydsl.load(path, click.get_current_context().meta.get("dialect"))
     for warning in model.warnings:
         click.echo(f"{warning}\n", err=True)
+    if (trained := model.definition.trained) and trained.unfinished == "interrupted":
+        note(f"{path} is unfinished: its training was interrupted")
     return model
 
 
@@ -114,26 +114,3 @@ def print_scores(parts: Mapping[str, tuple[int, Mapping[str, Any]]]) -> None:
 
 def measures(scores: Mapping[str, float | None]) -> list[object]:
     return [scores.get(key, "") for key in MEASURES]
-
-
-@contextmanager
-def progress_bars() -> Iterator[Callable[[str, int, int], None] | None]:
-    """A bar for each running stage, on a terminal only."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
-        waiting = bars.add_task("reading the data", total=None)
-        tasks: dict[str, Any] = {}
-
-        def advance(title: str, done: int, total: int) -> None:
-            if title not in tasks:
-                bars.update(waiting, visible=False)
-                tasks[title] = bars.add_task(title)
-            bars.update(tasks[title], completed=done, total=total)
-
-        yield advance

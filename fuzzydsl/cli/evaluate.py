@@ -1,11 +1,12 @@
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import stdev
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import fuzzydsl
-from fuzzydsl.cli import console
+from fuzzydsl.cli import _runs, console
 from fuzzydsl.report.saving import make_folder
 
 if TYPE_CHECKING:
@@ -33,16 +34,21 @@ def _read_sweeps(context: click.Context, parameter: click.Parameter, texts: tupl
 )
 @console.figures_option
 @console.sheet_option
+@_runs.resume_option
+@_runs.scheduler_option
 @console.jobs_option
 @console.json_option
 @console.dialect_option
-def command(specs: tuple[str, ...], data: str | None, figures: str | None, as_json: bool, **options: Any) -> None:
+def command(
+    specs: tuple[str, ...], data: str | None, figures: str | None, as_json: bool, scheduler: str | None, **options: Any
+) -> None:
     """Cross-validate whole pipelines, all on the same folds."""
     models = [console.load(path) for path in specs]
     if figures:
         make_folder(figures)
-    with console.progress_bars() as progress:
-        found = fuzzydsl.evaluate(models, data, progress=progress, **options)
+    checkpoint = Path(f"{Path(specs[0]).stem}.evaluate.checkpoint")
+    with _runs.pointing_to(checkpoint), _runs.display() as progress:
+        found = fuzzydsl.evaluate(models, data, progress=progress, executor=scheduler, checkpoint=checkpoint, **options)
     console.note(*dict.fromkeys(f"{entry.spec}: {note}" for entry in found for note in entry.notes))
     if as_json:
         entries = [entry._asdict() | {"folds": [fold._asdict() for fold in entry.folds]} for entry in found]

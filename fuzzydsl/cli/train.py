@@ -1,11 +1,12 @@
 import os
+from itertools import count
 from pathlib import Path
 
 import click
 
 import fuzzydsl
 from fuzzydsl import files
-from fuzzydsl.cli import console
+from fuzzydsl.cli import _runs, console
 from fuzzydsl.data.writer import write_rows
 from fuzzydsl.errors import FuzzyError, counted
 from fuzzydsl.ir.model import Data
@@ -26,6 +27,8 @@ HISTORY = ["candidate", "stage", "iteration", "train_rmse", "check_rmse"]
 @click.option("--report", metavar="FILE.html", help="Write one offline page on the model and its training.")
 @console.figures_option
 @console.sheet_option
+@_runs.resume_option
+@_runs.scheduler_option
 @console.jobs_option
 @console.json_option
 @console.dialect_option
@@ -40,6 +43,8 @@ def command(
     report: str | None,
     figures: str | None,
     sheet: str | None,
+    resume: bool,
+    scheduler: str | None,
     jobs: int | None,
     as_json: bool,
 ) -> None:
@@ -68,11 +73,27 @@ def command(
     source = stated.path if data is None else None if data == "-" else files.located(data)
     if not output:
         _guard_earlier_model(target, spec, source, sheet or stated.sheet)
-    with console.progress_bars() as progress:
-        result = fuzzydsl.train(spec, data, seed, refit=refit, final=final, sheet=sheet, jobs=jobs, progress=progress)
+    is_stream = os.path.exists(target) and not os.path.isfile(target)
+    stem = Path(spec_path).stem if is_stream else target.removesuffix(".fuzzy").removesuffix(".trained")
+    checkpoint = Path(f"{stem}.checkpoint")
+    try:
+        with _runs.pointing_to(checkpoint), _runs.display() as progress:
+            result = fuzzydsl.train(
+                spec, data, seed, refit=refit, final=final, sheet=sheet, jobs=jobs, progress=progress,
+                executor=scheduler, checkpoint=checkpoint, resume=resume,
+            )  # fmt: skip
+    except fuzzydsl.Interrupted as interrupted:
+        if interrupted.model:
+            names = (f"{stem}.unfinished{f'-{number}' * (number > 1)}.fuzzy" for number in count(1))
+            path = next(name for name in names if not os.path.lexists(name) or _is_draft_of(name, interrupted.model))
+            interrupted.model.save(path)
+            console.note(f"wrote the best model so far to {path}")
+        raise
     if not output:
         _guard_earlier_model(target, spec, source, sheet or stated.sheet)  # it may have been edited since
     result.model.save(target)
+    if (draft := f"{stem}.unfinished.fuzzy") != target and _is_draft_of(draft, result.model):
+        os.remove(draft)
     if history:
         with files.replacing(history) as file:
             write_rows(file, [HISTORY, *([entry[name] for name in HISTORY] for entry in result.history)])
@@ -106,6 +127,18 @@ def _guard_earlier_model(path: str, spec: fuzzydsl.Model, data: Path | None, she
     raise FuzzyError(
         f"{path}: error: this file exists, and {cause}\n = name another with -o, or this one to replace it"
     )
+
+
+def _is_draft_of(path: str, model: fuzzydsl.Model) -> bool:
+    """Whether the file is only what an interrupted attempt at the same training left."""
+    try:
+        earlier = fuzzydsl.load(path).definition if os.path.isfile(path) else None
+    except FuzzyError:
+        return False
+    if not (earlier and (old := earlier.trained) and (new := model.definition.trained)):
+        return False
+    is_alike = (old.spec, old.data_sha256, old.seed) == (new.spec, new.data_sha256, new.seed)
+    return is_alike and old.unfinished == "interrupted" and is_unedited(earlier.origin.source.text)
 
 
 def _print_json(result: fuzzydsl.Result, path: str) -> None:

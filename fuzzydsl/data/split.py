@@ -1,6 +1,7 @@
 """Which rows train, which choose between models, and which are only scored. A split never looks at their values."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -35,8 +36,26 @@ def split(rows: Rows, test: float, check: float, rng: np.random.Generator) -> Sp
     return Split(*(rows[np.sort(part)] for part in np.split(order, [middle, last])))
 
 
-def folds(rows: Rows, count: int, rng: np.random.Generator) -> Iterator[tuple[Rows, Rows]]:
-    """Rows to fit and rows to score. Ordered data is scored on the stretch that follows what was fitted."""
+@dataclass(eq=False)
+class Folds(Sequence[tuple[Rows, Rows]]):
+    """Rows to fit and rows to score, which are copied only when they are asked for."""
+
+    rows: Rows
+    order: Indices
+    spans: list[tuple[int, int]]  # in that order, of the rows to score
+    forward: bool
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def __getitem__(self, number: int) -> tuple[Rows, Rows]:  # type: ignore[override]
+        (start, stop), order = self.spans[number], self.order
+        fitted = order[:start] if self.forward else np.concatenate([order[:start], order[stop:]])
+        return self.rows[np.sort(fitted)], self.rows[np.sort(order[start:stop])]
+
+
+def folds(rows: Rows, count: int, rng: np.random.Generator) -> Folds:
+    """Ordered data is scored on the stretch that follows what was fitted."""
     order, cuts = _arranged(rows, rng)
     forward = is_ordered(rows.dataset.model)
     parts = count + forward
@@ -45,9 +64,7 @@ def folds(rows: Rows, count: int, rng: np.random.Generator) -> Iterator[tuple[Ro
     ends = [len(rows)]
     for left in range(parts, 1, -1):
         ends.insert(0, _cut(cuts[left - 1 :], ends[0], round(ends[0] / left)))
-    for start, stop in list(zip([0, *ends], ends, strict=False))[forward:]:
-        fitted = order[:start] if forward else np.concatenate([order[:start], order[stop:]])
-        yield rows[np.sort(fitted)], rows[np.sort(order[start:stop])]
+    return Folds(rows, order, list(zip([0, *ends], ends, strict=False))[forward:], forward)
 
 
 def _arranged(rows: Rows, rng: np.random.Generator) -> tuple[Indices, Indices]:

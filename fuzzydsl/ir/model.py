@@ -62,6 +62,7 @@ class Trained:
 
     comments: Comments = field(default=Comments(), compare=False)
     format: int = option(0, whole(), "the version of the language that the model is written in")
+    unfinished: str | None = option(None, choice("interrupted", "time_limit"), "why training was cut short, if it was")
     seed: int | None = option(None, whole(0, 2**64), "training again uses it unless given another")
     rows: int = option(0, whole(0, 10**15), "the number of training rows")
     train_rmse: tuple[float | None, ...] = option((), _SCORES, "for each numeric output")

@@ -8,6 +8,7 @@ from fuzzydsl.compiler.arrays import Floats, Indices
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.options import option, real
 from fuzzydsl.training import ridge as ridges
+from fuzzydsl.training.journal import remembered
 from fuzzydsl.training.objective import Jacobian, Objective
 from fuzzydsl.training.stage import Refusal
 
@@ -43,12 +44,19 @@ class Consequents:
 
     def solved(self, point: Floats, review: bool = False) -> Floats:
         """With `review`, a ridge that was chosen from the rows is chosen afresh."""
-        point = point.copy()
-        for fit in self.fits:
-            fit.settled &= fit.given or not review
-            for _ in range(self.passes):
-                point[fit.columns] += fit.step(point)
-        return point
+
+        def solve() -> tuple[Floats, list[tuple[float, Floats]]]:
+            result = point.copy()
+            for fit in self.fits:
+                fit.settled &= fit.given or not review
+                for _ in range(self.passes):
+                    result[fit.columns] += fit.step(result)
+            return result, [(fit.ridge, fit.prior) for fit in self.fits]
+
+        solution, choices = remembered("solved", solve)
+        for fit, choice in zip(self.fits, choices, strict=True):
+            (fit.ridge, fit.prior), fit.settled = choice, True
+        return solution
 
 
 def solved(objective: Objective, ridge: float | None = None, keep_idle: bool = True) -> Model:

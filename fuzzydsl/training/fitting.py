@@ -2,21 +2,28 @@
 
 from dataclasses import replace
 from functools import partial
+from math import inf
+from time import monotonic
+from typing import cast
 
 import numpy as np
 
+from fuzzydsl import parallel
 from fuzzydsl.data.ranges import with_learned_ranges
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model, Verbatim
-from fuzzydsl.training import registry
+from fuzzydsl.training import registry, remote
 from fuzzydsl.training.assessment import require_rows
 from fuzzydsl.training.blas import single_threaded_blas
+from fuzzydsl.training.drafts import Drafts
 from fuzzydsl.training.learned import Learned
 from fuzzydsl.training.naming import named
 from fuzzydsl.training.pipeline import Candidate, Pipeline
 from fuzzydsl.training.plan import Plan, Step, all_steps, chooses, for_refit, starts_afresh
 from fuzzydsl.training.plan_reader import read_plan
-from fuzzydsl.training.stage import Context, Progress
+from fuzzydsl.training.stage import Context, Report
+
+CUT_SHORT = "training reached its time limit, and kept the best model so far"
 
 
 class Recipe:
@@ -46,19 +53,39 @@ class Recipe:
             self.afresh and not any(variable.terms for variable in self.spec.inputs)
         )
 
-    def fit(self, rows: Rows, check: Rows, seed: np.random.SeedSequence, progress: Progress | None = None) -> Candidate:
-        """The rows must be complete."""
+    def fit(
+        self,
+        rows: Rows,
+        check: Rows,
+        seed: np.random.SeedSequence,
+        progress: Report | None = None,
+        drafts: Drafts | None = None,
+    ) -> Candidate:
+        """The rows must be complete. A time limit takes effect once there is a model to keep."""
         require_rows(rows, 2)
         if self.chooses and not len(check):
             fix = "set `check = 20%` in the `data` statement"
             raise self.spec.origin.error("train", "choosing between models needs check rows, and there are none", fix)
         ranged = partial(with_learned_ranges, self.spec, names=self.learned.ranges, widen=not self.afresh)
         context = Context(rows, check, seed, self.plan.scale != "none", progress=progress)
+        made, deadline = drafts or Drafts(rows, check), monotonic() + (self.plan.time_limit or inf)
+        pipeline = Pipeline(rows, ranged, made, is_timed=deadline < inf)
+        if any(step.verb == "search" for step in all_steps(self.plan.steps)):
+            remote.expect(len(rows))
         with single_threaded_blas():
-            result = Pipeline(rows, ranged).run(self.plan.steps, Candidate(ranged(rows), rows), context)
+            try:
+                with parallel.until(lambda: monotonic() > deadline and bool(made.latest)):
+                    result = pipeline.run(self.plan.steps, Candidate(ranged(rows), rows), context)
+            except parallel.Stopped:
+                parallel.check()  # in case it was not the time limit
+                result = replace(cast(Candidate, made.best()), is_cut_short=True)
         if not result.model.rules:
             raise self.spec.origin.error("train", "training made no rules", "add a `partition` stage")
-        return replace(result, model=named(result.model, result.rows, self.renamed))
+        made.settle(result)
+        return replace(result, model=self.named(result))
+
+    def named(self, candidate: Candidate) -> Model:
+        return named(candidate.model, candidate.rows, self.renamed)
 
 
 def _implied_step(spec: Model, refit: bool) -> Step:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,8 @@ from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.data.features import channel_table
 from fuzzydsl.ir.model import Model
 from fuzzydsl.training.coordinates import Coordinates
+from fuzzydsl.training.journal import remembered
+from fuzzydsl.training.sampling import LARGE
 from fuzzydsl.training.scores import deviations, gap_costs, headline
 from fuzzydsl.training.space import Space
 from fuzzydsl.training.stage import Context
@@ -57,41 +59,46 @@ class Objective:
     def _gradient_kernel(self) -> Kernel:
         return self.kernel("gradient", self.program.parameter_tables)
 
-    def gradient(self, point: Floats, batch: Indices | slice = slice(None)) -> tuple[float, Floats]:
+    def gradient(self, point: Floats, batch: Indices | None = None) -> tuple[float, Floats]:
         """The loss on the training rows, or on a batch of them, and the gradient of half of it."""
-        sums = self._sums(point, self.inputs[batch], self.targets[batch], backward=True)
+        if batch is None:
+            sums = remembered("gradient", lambda: self._sums(point, self.inputs, self.targets, backward=True))
+        else:
+            sums = self._sums(point, self.inputs[batch], self.targets[batch], backward=True)
         return float(sums[-1]), self.space.gradient(sums)
 
     def loss(self, point: Floats, weights: Floats | None = None) -> float:
-        return float(self._sums(point, self.inputs, self.targets, backward=False, weights=weights)[-1])
+        return remembered("loss", lambda: float(self._sums(point, self.inputs, self.targets, False, weights)[-1]))
 
     def check_loss(self, point: Floats) -> float:
-        return float(self._sums(point, self.context.check.inputs, self.check_targets, backward=False)[-1])
+        inputs, targets = self.context.check.inputs, self.check_targets
+        return remembered("check", lambda: float(self._sums(point, inputs, targets, backward=False)[-1]))
 
     @cached_property
     def _population_kernel(self) -> tuple[Kernel, tuple[Indices, Indices, Floats]]:
         return self.kernel("population", []), self.space.directions(np.arange(self.space.size))
 
-    def losses(self, points: Floats) -> Floats:
-        """The loss of each row of a population."""
-        (kernel, directions), losses = self._population_kernel, np.empty((len(points), 1))
-        size = LANES * max(1, CHUNK_WORK // (LANES * len(self.inputs) * len(self.space.start)))
+    def losses(self, points: Floats, sample: tuple[Floats, Floats] | None = None) -> Floats:
+        """The loss of each row of a population, on the training rows or on a sample of their inputs and targets."""
+        return remembered("losses", lambda: self._losses(points, *(sample or (self.inputs, self.targets))))
 
-        def chunk(start: int) -> None:
-            part = slice(start, start + size)
-            kernel(
-                self.space.start,
-                self.inputs,
-                self.targets,
-                self.weights,
-                self.gap_costs,
-                points[part],
-                *directions,
-                losses[part],
-            )
+    def _losses(self, points: Floats, inputs: Floats, targets: Floats) -> Floats:
+        (kernel, directions), start = self._population_kernel, self.space.start
+        size = LANES * max(1, CHUNK_WORK // (LANES * len(inputs) * len(start)))
+        span = CHUNK_ROWS if len(inputs) > LARGE else LARGE
 
-        list(parallel.spread(chunk, range(0, len(points), size)))
-        return losses[:, 0]
+        def chunk(first: int, row: int) -> Floats:
+            members, rows = points[first : first + size], slice(row, row + span)
+            losses = np.empty((len(members), 1))
+            kernel(start, inputs[rows], targets[rows], self.weights, self.gap_costs, members, *directions, losses)
+            return losses[:, 0]
+
+        def group(first: int) -> Floats:
+            return parallel.total(partial(chunk, first), range(0, len(inputs), span))
+
+        return (
+            group(0) if len(points) <= size else np.concatenate([*parallel.spread(group, range(0, len(points), size))])
+        )
 
     def headline(self, loss: float, rows: int) -> float:
         return headline(self.model, loss / rows / len(self.model.outputs), float(self.spreads[0]))

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from fuzzydsl import parallel
-from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.data.ranges import clamped, refuse_outside
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model
-from fuzzydsl.ir.numbers import Numbering
 from fuzzydsl.syntax.diagnostics import Span, SpecError, spec_error
-from fuzzydsl.training.plan import Candidates, KeepBest, Search, Step, Steps, all_steps, decided, genes
+from fuzzydsl.training import journal, remote
+from fuzzydsl.training.drafts import Drafts
+from fuzzydsl.training.plan import Candidates, KeepBest, Search, Step, Steps, genes
+from fuzzydsl.training.points import Points
 from fuzzydsl.training.scores import errors
 from fuzzydsl.training.stage import Context, Epoch, Refusal
 
@@ -50,16 +49,20 @@ class Candidate:
     log: tuple[StageResult, ...] = ()
     standings: tuple[Standing, ...] = ()
     untuned: Model | None = None  # these rules, as the first optimiser was given them
+    is_cut_short: bool = False  # by the time limit
 
     @property
     def name(self) -> str:
         return "/".join(self.path)
 
 
+@dataclass(frozen=True)
 class Pipeline:
-    def __init__(self, rows: Rows, learn_ranges: Callable[[Rows], Model], scores_stages: bool = True) -> None:
-        """`learn_ranges` gives the spec with ranges from some rows."""
-        self.rows, self.learn_ranges, self.scores_stages = rows, learn_ranges, scores_stages
+    rows: Rows
+    learn_ranges: Callable[[Rows], Model]  # gives the spec with ranges from some rows
+    drafts: Drafts | None = None
+    scores_stages: bool = True
+    is_timed: bool = False  # its stages then stay on this machine, where their drafts are at hand
 
     def run(self, steps: Steps, start: Candidate, context: Context) -> Candidate:
         return self.best(self.advance(steps, [start], context), context)
@@ -83,65 +86,46 @@ class Pipeline:
                     return [self.search(item, candidate, here.child(number))]
                 return self.advance(branch, [replace(candidate, path=(*candidate.path, name))], here.child(number))
 
-            candidates = [candidate for group in parallel.spread(work, jobs) for candidate in group]
+            candidates = [candidate for group in journal.each(work, jobs) for candidate in group]
         return candidates
 
     def step(self, step: Step, candidate: Candidate, context: Context) -> Candidate:
-        model, rows, filters = candidate.model, candidate.rows, step.verb == "filter"
-        if not filters:
-            refuse_outside(model, rows.inputs, rows.place)
-            rows = clamped(rows)
-        context = replace(context, rows=rows, title=self.title(step, candidate))
+        filters, title = step.verb == "filter", self.title(step, candidate)
+        untuned = (candidate.untuned or candidate.model) if step.verb in ("optimise", "simplify") else None
+
+        def draft(make: Callable[[], Model]) -> Candidate:
+            cut = replace(context, notes=[*context.notes, "cut short"])
+            return self.logged(replace(candidate, model=make(), untuned=untuned), step, cut, scored=False)
+
+        context = replace(context, rows=candidate.rows, title=title)
         context.advance(0, 1)
+        context = replace(context, keep=lambda make: self.offer(title, partial(draft, make)))
+        stays = filters or self.is_timed or not candidate.path
         try:
-            model, rows = step.build().run(model, context)
+            model, kept, records = remote.call(_staged, step, candidate.model, context, here=stays, watched=True)
         except Refusal as refusal:
             raise self.located(step.span, refusal) from None
+        context, rows = replace(context, **records), kept or candidate.rows
         if filters and not any(earlier.rules for earlier in candidate.log):  # a rejected row must not set a range
             model = self.learn_ranges(rows)
-        untuned = (candidate.untuned or candidate.model) if step.verb in ("optimise", "simplify") else None
-        result = replace(candidate, model=model, rows=rows if filters else candidate.rows, untuned=untuned)
-        return self.logged(result, step, context, scored=self.scores_stages and not filters)
+        result = replace(candidate, model=model, rows=rows, untuned=untuned)
+        result = self.logged(result, step, context, scored=self.scores_stages and not filters)
+        if not filters:
+            self.offer(title, lambda: result)
+        return result
 
     def search(self, search: Search, candidate: Candidate, context: Context) -> Candidate:
-        """Every point runs on the same seed, so that points differ only by their settings."""
         context = replace(context, title=self.title(search.method, candidate))
-        quiet, inner = (
-            Pipeline(self.rows, self.learn_ranges, scores_stages=False),
-            replace(context.child(0), progress=None),
-        )
-        costs: dict[Steps, float] = {}
-        failures: dict[Steps, SpecError] = {}
-
-        def attempt(steps: Steps) -> float:
-            try:
-                found = quiet.run(steps, candidate, inner)
-                if max(_equation_sizes(found.model), default=0) > len(found.rows):
-                    raise self.located(
-                        search.method.span, Refusal("the equations have more numbers than there are rows")
-                    )
-            except SpecError as failure:
-                failures[steps] = failure
-                return inf
-            return self.check_error(found, context)
-
-        def cost(points: Floats) -> Floats:
-            plans = [decided(search.body, point) for point in points.tolist()]
-            fresh = list(dict.fromkeys(steps for steps in plans if steps not in costs))
-            costs.update(zip(fresh, parallel.spread(attempt, fresh), strict=True))
-            context.curve.append(Epoch(None, min(costs.values())))
-            return np.array([costs[steps] for steps in plans])
-
+        points = Points(self, search, candidate, context)
         try:
-            search.method.build().explore([gene.count for gene in genes(search.body)], cost, context)
+            search.method.build().explore([gene.count for gene in genes(search.body)], points.costs, context)
         except Refusal as refusal:
             raise self.located(search.method.span, refusal) from None
-        if (winner := min(costs, key=costs.__getitem__)) in failures:
-            raise failures[winner]
-        context.notes.append(
-            f"best of {len(costs):,} settings: {'; '.join(step.spelled() for step in all_steps(winner))}"
-        )
-        return self.logged(self.run(winner, candidate, inner), search.method, context, self.scores_stages)
+        return self.logged(points.winner(), search.method, context, self.scores_stages)
+
+    def offer(self, stage: str, make: Callable[[], Candidate]) -> None:
+        if self.drafts:
+            self.drafts.offer(stage, make)
 
     def best(self, candidates: list[Candidate], context: Context) -> Candidate:
         """The first with the least check error. It inherits what the others did, for the record."""
@@ -177,8 +161,10 @@ class Pipeline:
         return f"{candidate.name}: {step.title}" if candidate.path else step.title
 
 
-def _equation_sizes(model: Model) -> list[int]:
-    sizes: dict[str, int] = {}
-    for (_, output, _), positions in Numbering(model).equations.items():
-        sizes[output] = sizes.get(output, 0) + len(positions)
-    return list(sizes.values())
+def _staged(step: Step, model: Model, context: Context) -> tuple[Model, Rows | None, dict[str, Any]]:
+    """The new model, the rows that a filter keeps, and what the stage put on record."""
+    if not (filters := step.verb == "filter"):
+        refuse_outside(model, context.rows.inputs, context.rows.place)
+        context = replace(context, rows=clamped(context.rows))
+    model, rows = step.build().run(model, context)
+    return model, rows if filters else None, {name: part for name, part in vars(context).items() if type(part) is list}

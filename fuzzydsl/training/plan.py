@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fuzzydsl.ir.options import choice, option, options_of
+from fuzzydsl.ir.options import choice, option, options_of, real
 from fuzzydsl.syntax.diagnostics import Span
 from fuzzydsl.training.registry import stage_class
 
@@ -93,6 +93,7 @@ class Plan:
     scale: str = option(
         "standard", choice("standard", "none"), "`none`: optimise in the user's own units, as MATLAB does"
     )
+    time_limit: float | None = option(None, real(0, above=True), "seconds, after which the best model so far is kept")
 
 
 def all_steps(steps: Steps) -> Iterator[Step]:

@@ -1,6 +1,7 @@
 """Checks a `train` block against the stages' own option classes."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from fuzzydsl.errors import suggestion
@@ -116,7 +117,7 @@ class _Reader:
                 suggestion(method.text, registry.methods(verb), "methods"),
             )
         stage, errors = registry.stage_class(verb, method.text), self.report.errors
-        values = read_options(stage, f"`{method.text}`", options, self.scope, self.value)
+        values = read_options(stage, f"`{method.text}`", options, self.scope, partial(self.value, stage))
         if errors != self.report.errors or len(values) < len(options.children if options else ()):
             raise Abandoned
         for option in options_of(stage).values():
@@ -130,15 +131,14 @@ class _Reader:
             self.report.fail(at, *refusal.args)
         return step
 
-    def value(self, option: Option, node: Node, scope: Scope) -> Any:
+    def value(self, stage: type, option: Option, node: Node, scope: Scope) -> Any:
         if node.kind == "call" and node.children[0].text == "one_of":
-            return OneOf(tuple(self.value(option, choice, scope) for choice in self.choices(node, node.children[1])))
+            return OneOf(
+                tuple(self.value(stage, option, choice, scope) for choice in self.choices(node, node.children[1]))
+            )
         if not (self.searches and node.kind == "range"):
             return read_value(option, node, scope)
-
-        def read(number: float) -> Any:
-            return read_value(option, node._replace(kind="number", text=repr(number), children=()), scope)
-
+        read = partial(_read_number, stage, option.name, node, scope)
         low, high = (read_constant(end, self.report) for end in node.children)
         whole = "." not in self.report.source.text[node.start : node.end].replace("..", "") and low % 1 == high % 1 == 0
         interval = Interval(low, high, whole, read)
@@ -155,3 +155,8 @@ class _Reader:
         if not (options and options.children):
             self.report.fail(at, "`one_of` needs something to choose from")
         return options.children
+
+
+def _read_number(stage: type, name: str, node: Node, scope: Scope, number: float) -> Any:
+    """Not a closure, so that a plan can be sent to a worker."""
+    return read_value(options_of(stage)[name], node._replace(kind="number", text=repr(number), children=()), scope)

@@ -11,11 +11,12 @@ from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import FORMAT, Data, Model, Trained
 from fuzzydsl.training.assessment import Assessment, assess, complete, require_rows
-from fuzzydsl.training.fitting import Recipe
+from fuzzydsl.training.drafts import Drafts
+from fuzzydsl.training.fitting import CUT_SHORT, Recipe
 from fuzzydsl.training.pipeline import Candidate
 from fuzzydsl.training.rounding import rounded
-from fuzzydsl.training.sources import DEFAULT_SHARE, check_share, data_statement, divide, read_rows
-from fuzzydsl.training.stage import Progress
+from fuzzydsl.training.session import Session
+from fuzzydsl.training.sources import DEFAULT_SHARE, check_share, data_statement, divide, read_conditions, read_rows
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Outcome:
     split: dict[str, Rows]  # the rows of those parts
 
 
-def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, progress: Progress | None) -> Outcome:
+def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, session: Session) -> Outcome:
     recipe, stated, earlier = Recipe(spec, refit), data_statement(spec, data), spec.trained or Trained()
     seed = (earlier.seed or 0) if seed is None else seed
     split_seed, fit_seed = np.random.SeedSequence(seed).spawn(2)
@@ -39,8 +40,6 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, pr
     if final and isinstance(stated.test, Path):
         notes.append("the file of test rows is not trained on; add its rows to the data to use them")
     parts = {name: complete(part, f"{name} row", notes) for name, part in divided._asdict().items()}
-    winner = recipe.fit(parts["train"], parts["check"], fit_seed, progress)
-    model, parts["train"] = rounded(winner.model, winner.rows), winner.rows
     counts = {name: len(part) for name, part in parts.items()}
 
     split_id = digest_of(everything, divided.test)[:16] if len(divided.test) else ""
@@ -50,21 +49,37 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, pr
         split_id, parts["test"] = "", parts["test"][:0]
     if recipe.inherits and len(parts["check"]) and not (split_id and (earlier.check_rmse or earlier.check_accuracy)):
         notes.append("the check scores may flatter: this model's earlier training may have fitted those rows")
+    data_id = everything.dataset.table.sha256 or digest_of(everything)
+
+    def recorded(model: Model, made: Candidate, **facts: Any) -> Model:
+        record = Trained(
+            earlier.comments,
+            format=FORMAT,
+            seed=seed,
+            rows=len(made.rows),
+            **facts,
+            **recipe.learned.after(recipe.spec, model).recorded(model),
+            chosen=earlier.chosen if refit else made.path,
+            spec=spec.origin.path,
+            data_sha256=data_id,
+            split_id=split_id,
+        )
+        return replace(model, data=None if stated == Data() and not any(stated.comments) else stated, trained=record)
+
+    def salvage() -> Model | None:
+        return recorded(recipe.named(best), best, unfinished="interrupted") if (best := drafts.best()) else None
+
+    read_conditions(recipe, everything.dataset)
+    session.begin([spec], [everything.dataset, parts["check"].dataset], (seed, refit, final))
+    drafts = Drafts(parts["train"], parts["check"])
+    session.salvage = salvage
+    winner = recipe.fit(parts["train"], parts["check"], fit_seed, session.progress, drafts)
+    notes += [CUT_SHORT] * winner.is_cut_short
+    model, parts["train"] = rounded(winner.model, winner.rows), winner.rows
     predictor = Predictor(model)
     assessed = {name: assess(predictor, part, winner.rows, f"{name} row") for name, part in parts.items() if len(part)}
-    record = Trained(
-        earlier.comments,
-        format=FORMAT,
-        seed=seed,
-        rows=counts["train"],
-        **_figures(assessed),
-        **recipe.learned.after(recipe.spec, model).recorded(model),
-        chosen=earlier.chosen if refit else winner.path,
-        spec=spec.origin.path,
-        data_sha256=everything.dataset.table.sha256 or digest_of(everything),
-        split_id=split_id,
-    )
-    model = replace(model, data=None if stated == Data() and not any(stated.comments) else stated, trained=record)
+    model = recorded(model, winner, **_figures(assessed), unfinished="time_limit" if winner.is_cut_short else None)
+    counts["train"] = len(winner.rows)
     notes += [note for part in assessed.values() for note in part.notes]
     return Outcome(model, winner, assessed, counts, notes, {name: parts[name] for name in assessed})
 
@@ -83,5 +98,6 @@ def digest_of(*parts: Rows) -> str:
     digest = sha256()
     for rows in parts:
         for table in (rows.inputs, rows.targets, rows.index):
-            digest.update(np.ascontiguousarray(np.nan_to_num(table.T, nan=-1e308)).data)
+            for column in np.atleast_2d(table.T):
+                digest.update(np.ascontiguousarray(np.nan_to_num(column, nan=-1e308)).data)
     return digest.hexdigest()

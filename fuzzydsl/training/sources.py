@@ -1,6 +1,7 @@
 """Where a spec's rows come from, and how its `data` statement divides them."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,12 @@ import numpy as np
 
 from fuzzydsl.data.rows import Dataset, Rows, open_table
 from fuzzydsl.data.split import Split, split
+from fuzzydsl.errors import DataError
 from fuzzydsl.files import located, shown
+from fuzzydsl.ir.expressions import names_in
 from fuzzydsl.ir.model import Data, Model
 from fuzzydsl.training.fitting import Recipe
+from fuzzydsl.training.plan import all_steps
 
 DEFAULT_SHARE = 0.2
 
@@ -32,6 +36,16 @@ def data_statement(spec: Model, data: Any) -> Data:
 def read_rows(spec: Model, data: Any) -> Rows:
     stated = data_statement(spec, data)
     return Dataset(open_table(stated.path if data is None else data, spec, sheet=stated.sheet), spec).rows()
+
+
+def read_conditions(recipe: Recipe, dataset: Dataset) -> None:
+    """Reads the columns that only `filter where` names, so that a checkpoint and the workers know of them too."""
+    given = [dict(step.options)["condition"] for step in all_steps(recipe.plan.steps) if step.method == "where"]
+    for condition in (choice for value in given for choice in getattr(value, "choices", [value])):
+        for name in names_in(condition):
+            with suppress(DataError):  # the filter will report it
+                if name not in dataset.model.variables:
+                    dataset.column(name)
 
 
 def check_share(recipe: Recipe) -> float | Path:

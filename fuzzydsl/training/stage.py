@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fuzzydsl import parallel
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model
 
 Progress = Callable[[str, int, int], None]  # a stage's title, the steps that it has done, and those that it plans
+Report = Callable[[str, int, int, float | None], None]  # the same, and its least error so far
 
 
 class Refusal(Exception):
@@ -36,7 +38,8 @@ class Context:
     seed: np.random.SeedSequence
     scaled: bool = True
     title: str = ""
-    progress: Progress | None = None
+    progress: Report | None = None
+    keep: Callable[[Callable[[], Model]], None] | None = None
     notes: list[str] = field(default_factory=list)
     curve: list[Epoch] = field(default_factory=list)
     nodes: list[list[int]] = field(default_factory=list)  # the rows in each node of a self-organising map
@@ -49,9 +52,23 @@ class Context:
         seed = np.random.SeedSequence(self.seed.entropy, spawn_key=(*self.seed.spawn_key, position))
         return replace(self, seed=seed, notes=[], curve=[], nodes=[])
 
-    def advance(self, done: int, total: int) -> None:
+    def quiet(self) -> "Context":
+        """For inner work, whose steps and models are not the stage's own."""
+        return replace(self, progress=None, keep=None, notes=[], curve=[], nodes=[])
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker has nobody to tell."""
+        return vars(self) | {"progress": None, "keep": None}
+
+    def advance(self, done: int, total: int, error: float | None = None) -> None:
+        parallel.check()
         if self.progress:
-            self.progress(self.title, done, total)
+            self.progress(self.title, done, total, error)
+
+    def offer(self, make: Callable[[], Model]) -> None:
+        """The stage's best model so far. It is made only if the run is cut short."""
+        if self.keep:
+            self.keep(make)
 
 
 class Stage(ABC):

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,18 +13,20 @@ import numpy as np
 from fuzzydsl import parallel
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.data.rows import Dataset, Rows, open_table
-from fuzzydsl.data.split import folds, is_ordered
+from fuzzydsl.data.split import Folds, folds, is_ordered
 from fuzzydsl.data.table import Table
 from fuzzydsl.errors import FuzzyError, suggestion
 from fuzzydsl.ir.model import Data, Model
+from fuzzydsl.training import journal, remote
 from fuzzydsl.training.assessment import assess, complete, require_rows
 from fuzzydsl.training.baselines import BASELINES, baseline_fit, require_scikit_learn
 from fuzzydsl.training.blas import single_threaded_blas
-from fuzzydsl.training.fitting import Recipe
+from fuzzydsl.training.fitting import CUT_SHORT, Recipe
 from fuzzydsl.training.plan import all_steps
 from fuzzydsl.training.scores import Scores, scores
-from fuzzydsl.training.sources import check_share, data_statement, divide
-from fuzzydsl.training.stage import Progress
+from fuzzydsl.training.session import Session
+from fuzzydsl.training.sources import check_share, data_statement, divide, read_conditions
+from fuzzydsl.training.stage import Report
 from fuzzydsl.training.sweep import Sweep, swept
 
 
@@ -56,7 +60,7 @@ class Scheme(NamedTuple):
 
 
 def evaluate(
-    specs: Sequence[Model], data: Any, scheme: Scheme, sweeps: Sequence[Sweep], progress: Progress | None
+    specs: Sequence[Model], data: Any, scheme: Scheme, sweeps: Sequence[Sweep], session: Session
 ) -> list[Evaluation]:
     if scheme.baselines:
         require_scikit_learn()
@@ -76,14 +80,20 @@ def evaluate(
                 f"error: no stage uses `{sweep.method}`\n = {suggestion(sweep.method, methods, 'methods in use')}"
             )
     everything = [Dataset(table, recipe.spec).rows() for table, recipe in zip(tables, recipes, strict=True)]
+    for recipe, rows in zip(recipes, everything, strict=True):
+        read_conditions(recipe, rows.dataset)
+    checks = [_check_file(recipe, rows) for recipe, rows in zip(recipes, everything, strict=True)]
+    session.begin(specs, [rows.dataset for rows in (*everything, *checks) if rows is not None], (scheme, sweeps))
     with single_threaded_blas():
-        return [
-            evaluation
-            for recipe, rows in zip(recipes, everything, strict=True)
-            for evaluation in _evaluate(
-                recipe, rows, _scorable(everything, rows.dataset.table), scheme, sweeps, progress
-            )
+        studies = [
+            study
+            for recipe, rows, check in zip(recipes, everything, checks, strict=True)
+            for study in _studies(recipe, rows, check, _scorable(everything, rows.dataset.table), scheme, sweeps)
         ]
+        jobs = [(study, job) for study in studies for job in study.jobs]
+        remote.expect(max(map(len, everything), default=0), len(jobs))
+        journal.each(lambda pair: pair[0].run(pair[1], session.progress), jobs)
+    return [study.evaluation(scheme) for study in studies]
 
 
 def _recipe(spec: Model, peers: list[Model]) -> Recipe:
@@ -101,59 +111,92 @@ def _recipe(spec: Model, peers: list[Model]) -> Recipe:
     return recipe
 
 
+def _check_file(recipe: Recipe, rows: Rows) -> Rows | None:
+    share = check_share(recipe)
+    return divide(rows, 0.0, share, np.random.SeedSequence(0)).check.complete()[0] if isinstance(share, Path) else None
+
+
 def _scorable(everything: list[Rows], table: Table) -> np.ndarray[Any, Any]:
     """The rows that every spec of this table can be scored on."""
     complete_rows = [rows.complete()[0].index for rows in everything if rows.dataset.table is table]
     return np.all([np.isin(np.arange(table.rows), index) for index in complete_rows], axis=0)
 
 
-def _evaluate(
-    recipe: Recipe, rows: Rows, scorable: Any, scheme: Scheme, sweeps: Sequence[Sweep], progress: Progress | None
-) -> Iterator[Evaluation]:
-    notes: list[str] = []
-    complete(rows, "row", notes)
-    require_rows(rows, 3)
-    jobs = []
-    for repeat, seed in enumerate(np.random.SeedSequence(scheme.seed).spawn(scheme.repeats), 1):
-        parts = folds(rows[scorable], scheme.folds, np.random.default_rng(seed))
-        jobs += [
-            (repeat, number, *part, own)
-            for number, (part, own) in enumerate(zip(parts, seed.spawn(scheme.folds), strict=True), 1)
-        ]
-    rivals = [_rivals(fitted, scored, seed) if scheme.baselines else {} for _, _, fitted, scored, seed in jobs]
-    for setting, steps in swept(recipe.plan.steps, sweeps, recipe.spec.origin.scope):
-        variant, results = copy(recipe), list[Fold]()
-        variant.plan = replace(recipe.plan, steps=steps)
-        title = " ".join([recipe.spec.name, *(f"{name}={value}" for name, value in setting.items())])
-        for fold, others in zip(parallel.spread(lambda job, r=variant: _fold(r, *job), jobs), rivals, strict=True):  # type: ignore[misc]
-            results.append(fold._replace(baselines=fold.baselines | others))
+class _Job(NamedTuple):
+    repeat: int
+    number: int
+    folds: Folds
+    check: Rows | None
+    seed: np.random.SeedSequence
+    rivals: dict[str, Scores]
+
+
+@dataclass
+class _Study:
+    """One spec, at one setting of the sweeps."""
+
+    recipe: Recipe
+    setting: dict[str, str]
+    jobs: list[_Job]
+    notes: list[str]
+    results: dict[tuple[int, int], Fold] = field(default_factory=dict)
+    lock: Lock = field(default_factory=Lock)
+
+    def run(self, job: _Job, progress: Report | None) -> None:
+        fold = Fold(*journal.remembered("fold", lambda: remote.call(_fold, self.recipe, job)))
+        with self.lock:
+            self.results[job.repeat, job.number] = fold._replace(baselines=fold.baselines | job.rivals)
             if progress:
-                progress(title, len(results), len(jobs))
-        baselines = {name: _means([fold.baselines[name] for fold in results]) for name in results[0].baselines}
+                title = " ".join([self.recipe.spec.name, *(f"{name}={value}" for name, value in self.setting.items())])
+                progress(title, len(self.results), len(self.jobs), None)
+
+    def evaluation(self, scheme: Scheme) -> Evaluation:
+        results = [self.results[key] for key in sorted(self.results)]
         gaps = [f"repeat {f.repeat}, fold {f.fold}: {note}" for f in results if f.unanswered for note in f.notes]
-        scored_rows = sum(fold.rows for fold in results) // scheme.repeats
-        yield Evaluation(
-            recipe.spec.name,
-            setting,
-            scored_rows,
-            _means([f.scores for f in results]),
-            baselines,
+        cut = sum(CUT_SHORT in fold.notes for fold in results)
+        return Evaluation(
+            self.recipe.spec.name,
+            self.setting,
+            sum(fold.rows for fold in results) // scheme.repeats,
+            _means([fold.scores for fold in results]),
+            {name: _means([fold.baselines[name] for fold in results]) for name in results[0].baselines},
             results,
-            notes + gaps,
-            rows.dataset.table.title,
+            self.notes + gaps + [f"in {cut:,} of {len(results):,} folds, {CUT_SHORT}"] * bool(cut),
+            self.jobs[0].folds.rows.dataset.table.title,
         )
 
 
-def _fold(recipe: Recipe, repeat: int, number: int, fitted: Rows, scored: Rows, seed: np.random.SeedSequence) -> Fold:
+def _studies(
+    recipe: Recipe, rows: Rows, check: Rows | None, scorable: Any, scheme: Scheme, sweeps: Sequence[Sweep]
+) -> Iterator[_Study]:
+    notes: list[str] = []
+    complete(rows, "row", notes)
+    require_rows(rows, 3)
+    jobs, rows = [], rows[scorable]
+    for repeat, seed in enumerate(np.random.SeedSequence(scheme.seed).spawn(scheme.repeats), 1):
+        parts = folds(rows, scheme.folds, np.random.default_rng(seed))
+        for number, own in enumerate(seed.spawn(scheme.folds)):
+            rivals = journal.remembered("rivals", partial(_rivals, parts, number, own)) if scheme.baselines else {}
+            jobs.append(_Job(repeat, number + 1, parts, check, own, rivals))
+    for setting, steps in swept(recipe.plan.steps, sweeps, recipe.spec.origin.scope):
+        variant = copy(recipe)
+        variant.plan = replace(recipe.plan, steps=steps)
+        yield _Study(variant, setting, jobs, notes)
+
+
+def _fold(recipe: Recipe, job: _Job) -> Fold:
+    (fitted, scored), seed = job.folds[job.number - 1], job.seed
     split_seed, fit_seed = (np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, n)) for n in range(2))
-    share = check_share(recipe)
-    train, check, _ = divide(fitted, 0.0, share, split_seed)
-    winner = recipe.fit(train, check.complete()[0] if isinstance(share, Path) else check, fit_seed)
-    return Fold(repeat, number, len(winner.model.rules), *assess(Predictor(winner.model), scored, fitted))
+    train, check, _ = divide(fitted, 0.0, check_share(recipe) if job.check is None else 0.0, split_seed)
+    winner = recipe.fit(train, check if job.check is None else job.check, fit_seed)
+    found = assess(Predictor(winner.model), scored, fitted)
+    found.notes.extend([CUT_SHORT] * winner.is_cut_short)
+    return Fold(job.repeat, job.number, len(winner.model.rules), *found)
 
 
-def _rivals(fitted: Rows, scored: Rows, seed: np.random.SeedSequence) -> dict[str, Scores]:
-    number = int(seed.generate_state(1)[0])
+def _rivals(parts: Folds, fold: int, seed: np.random.SeedSequence) -> dict[str, Scores]:
+    parallel.check()
+    (fitted, scored), number = parts[fold], int(seed.generate_state(1)[0])
     return {name: scores(baseline_fit(name, fitted, scored, number), scored) for name in BASELINES}
 
 

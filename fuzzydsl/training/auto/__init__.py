@@ -1,5 +1,6 @@
 """`auto`: the recipe for a table, when the user has none."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import product
 from math import inf
@@ -21,6 +22,7 @@ from fuzzydsl.training.auto.trials import PLENTY, Bench, Trial
 from fuzzydsl.training.auto.writing import as_model
 from fuzzydsl.training.consequents import check_columns
 from fuzzydsl.training.optimise.lm import Lm
+from fuzzydsl.training.sampling import LARGE, Samples
 from fuzzydsl.training.scores import deviations, headline
 from fuzzydsl.training.stage import Context, Refusal, Stage
 
@@ -66,25 +68,38 @@ class _Chooser:
         most = min(max_rules, self.rows // (2 * ROWS_PER_RULE) * 2)
         sizes = sorted({min(2**power, most) for power in range(1, 9)} - {0, 1})
         self.sizes = [size for size in sizes if self.work(size) <= MOST_WORK]
+        self.least, self.unit = inf, float(deviations(context.rows.targets)[0])
 
     def choose(self) -> Network:
         views = _views(self.spec, self.context.rows)
         linear = _simplest([self.trial(view, 1) for view in views], TO_TRANSFORM + 0.5)
         best, tried = linear, [linear]
         if self.sizes:
-            self.context.advance(1, 6)
+            self.advance(1)
             probe = min(self.sizes, key=lambda size: abs(size - 4))
             first = _simplest([self.trial(view, probe) for view in views], TO_TRANSFORM)
-            self.context.advance(2, 6)
+            self.advance(2)
             tried += self.ladder(first, linear)
-            self.context.advance(4, 6)
+            self.advance(4)
             tamed = {trial.tamed(): trial for trial in tried[1:]}
             if (grown := tamed[_simplest(list(tamed), TO_GROW)]).tamed().loss < linear.tamed().loss:
                 grown = self.polished(self.pruned(grown))
             best = grown if grown.beats(linear, FROM_LINEAR) else linear
-        self.context.advance(5, 6)
+        self.advance(5)
         self.report(best, tried)
         return self.finished(best, tried)
+
+    def advance(self, done: int) -> None:
+        self.context.advance(done, 6, headline(self.spec, self.least, self.unit))
+
+    def offer(self, network: Network) -> None:
+        self.context.offer(lambda: as_model(network, replace(self.context.quiet(), rows=self.bench.parts[-1][0])))
+
+    def run(self, make: Callable[[int, Context], Network], lm: Lm) -> Trial:
+        if (trial := self.bench.run(make, lm)).loss < self.least:
+            self.least = trial.loss
+            self.offer(trial.networks[-1])
+        return trial
 
     def work(self, size: int) -> float:
         """Of one iteration on one fold."""
@@ -94,7 +109,7 @@ class _Chooser:
         return sum(self.rows * k * (size * (2 * columns + (columns + 1) * k)) ** 2 for k in classes) + numbers**3
 
     def trial(self, view: View, size: int) -> Trial:
-        return self.bench.run(lambda _, context: Network.fitted(self.spec, view, size, context), FIRST_LOOK)
+        return self.run(lambda _, context: Network.fitted(self.spec, view, size, context), FIRST_LOOK)
 
     def pruned(self, trial: Trial) -> Trial:
         """Without the inputs that can be shuffled at no cost, if it then does as well but for noise."""
@@ -135,22 +150,33 @@ class _Chooser:
         return trial
 
     def continued(self, trial: Trial, lm: Lm) -> Trial:
-        return self.bench.run(lambda number, context: trial.networks[number].trained(lm, context), lm)
+        return self.run(lambda number, context: trial.networks[number].trained(lm, context), lm)
 
     def finished(self, trial: Trial, tried: list[Trial]) -> Network:
         if trial.size == 1:
             return Network.fitted(self.spec, trial.view, 1, self.context)
-        affordable = REFIT_WORK / self.work(trial.size) * self.rows / len(self.context.rows)
-        if len(self.context.rows) >= PLENTY:  # long training does no harm then
-            lm = Lm(iterations=int(np.clip(affordable, 5, 150)), caution=1.0)
-        else:
-            lm = replace(trial.lm, iterations=int(np.clip(affordable, 5, 25)))
-        return refitted(
-            trial, [peer for peer in tried if peer.size > 1 and peer.loss < 1.2 * trial.loss], lm, self.bench
-        )
+        rows, peers = self.context.rows, [peer for peer in tried if peer.size > 1 and peer.loss < 1.2 * trial.loss]
+        if len(rows) <= LARGE:
+            return refitted(trial, peers, self.refit(trial, len(rows), 5), self.bench, self.context)
+        samples = Samples(len(rows), self.context.rng())
+        first, *others = samples.sizes(LARGE, 4)
+        context = replace(self.context, rows=rows[samples.of(first)])
+        network = refitted(trial, peers, self.refit(trial, first, 5), self.bench, context)
+        for size in others:
+            self.offer(network)
+            self.advance(5)
+            context = replace(self.context, rows=rows[samples.of(size)]) if size < len(rows) else self.context
+            network = network.trained(self.refit(trial, size, 3), context)
+        return network
+
+    def refit(self, trial: Trial, rows: int, least: int) -> Lm:
+        affordable = REFIT_WORK / self.work(trial.size) * self.rows / rows
+        if rows >= PLENTY:  # long training does no harm then
+            return Lm(iterations=int(np.clip(affordable, least, 150)), caution=1.0)
+        return replace(trial.lm, iterations=int(np.clip(affordable, least, 25)))
 
     def report(self, best: Trial, tried: list[Trial]) -> None:
-        unit, view = float(deviations(self.context.rows.targets)[0]), best.view
+        unit, view = self.unit, best.view
         choices = [counted(best.size, "rule") if best.size > 1 else "one linear rule"]
         logged = [f"`{name}`" for name in (*dict(view.floors), *view.logged) if name not in view.dropped]
         dropped = [f"`{variable.name}`" for variable in self.spec.inputs if variable.name in view.dropped]

@@ -6,6 +6,7 @@ candidates for one table share their kernels.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -43,9 +44,9 @@ class View:
     logged: tuple[str, ...] = ()  # outputs
     dropped: frozenset[str] = frozenset()
 
-    def table(self, model: Model, inputs: Floats) -> Floats:
-        floors, columns = dict(self.floors), []
-        for feature in features(model):
+    def table(self, model: Model, inputs: Floats, chosen: Sequence[int] | None = None) -> Floats:
+        floors, known, columns = dict(self.floors), features(model), []
+        for feature in known if chosen is None else [known[place] for place in chosen]:
             column, floor = feature.column(inputs), floors.get(feature.variable.name)
             columns.append(np.log(np.maximum(column, floor)) if floor else column)
         return np.array(columns).T
@@ -85,13 +86,13 @@ class Network:
         return len(self.model.rules)
 
     def rows(self, rows: Rows) -> Rows:
-        table = np.asfortranarray(self.view.table(self.spec, rows.inputs)[:, self.columns])
+        table = self.view.table(self.spec, rows.inputs, self.columns)
         return Rows(table, rows.targets, rows.index, Dataset(Columns({}), self.model))
 
     def trained(self, lm: Lm, context: Context) -> Network:
         rows = self.rows(context.rows)
         model = with_learned_ranges(self.model, rows, [variable.name for variable in self.model.inputs], widen=False)
-        quiet = replace(context, rows=rows, check=rows[:0], scaled=True, progress=None, notes=[], curve=[])
+        quiet = replace(context.quiet(), rows=rows, check=rows[:0], scaled=True)
         if self.size > 1:
             model = lm.run(model, quiet)[0]
         elif any(output.categories for output in model.outputs):

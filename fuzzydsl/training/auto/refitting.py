@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fuzzydsl import parallel
 from fuzzydsl.data.rows import Rows
+from fuzzydsl.training import journal
 from fuzzydsl.training.auto.networks import Network
 from fuzzydsl.training.auto.trials import PLENTY, Bench, Trial
 from fuzzydsl.training.optimise.lm import Lm
@@ -18,14 +18,14 @@ PROBES = 2_000
 NEIGHBOURS = 10
 
 
-def refitted(trial: Trial, peers: list[Trial], lm: Lm, bench: Bench) -> Network:
+def refitted(trial: Trial, peers: list[Trial], lm: Lm, bench: Bench, context: Context) -> Network:
     """A network's errors between the rows are mostly its own, and cancel out in a committee of them.
 
     So the one that fits well and agrees with the committee is kept. On a small table it is then taught the
     committee's answers, at made-up points, beside the real rows.
     """
-    context, rows = bench.context, bench.context.rows
-    networks = list(parallel.spread(lambda network: network.trained(lm, context), trial.networks[-STARTS:]))
+    rows = context.rows
+    networks = journal.each(lambda network: network.trained(lm, context), trial.networks[-STARTS:])
     others = [network for peer in peers if peer is not trial for network in peer.networks]
     committee = [*networks, *trial.networks[:-STARTS], *others]
     probes = _between(rows, context.rng())

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.data.split import folds, is_ordered
+from fuzzydsl.training import journal
 from fuzzydsl.training.auto.networks import Network, View
 from fuzzydsl.training.optimise.lm import Lm
 from fuzzydsl.training.scores import row_losses
@@ -74,7 +74,7 @@ class Bench:
             network = make(number, replace(self.context.child(number), rows=fitted))
             return network, self.losses(network, held)
 
-        networks, losses = zip(*parallel.spread(fold, range(len(self.parts))), strict=True)
+        networks, losses = zip(*journal.each(fold, range(len(self.parts))), strict=True)
         return Trial(list(networks), np.concatenate(losses), lm)
 
     def losses(self, network: Network, rows: Rows) -> Floats:

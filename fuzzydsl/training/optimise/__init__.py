@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from math import inf
 from typing import ClassVar
 
@@ -12,6 +13,7 @@ from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.options import choice, option
+from fuzzydsl.training import journal
 from fuzzydsl.training.consequents import MAX_COLUMNS, solved
 from fuzzydsl.training.objective import Objective
 from fuzzydsl.training.scores import errors
@@ -50,19 +52,26 @@ class Optimiser(Stage):
         if _has_placeholders(objective):
             model = solved(objective)
             objective = Objective(model, context, self.tune)
-        best, least, last, judged = np.zeros(objective.space.size), inf, None, inf
-        for done, (point, loss) in enumerate(self.trials(objective), 1):
-            if point is not last:
-                last, judged = point, objective.check_loss(point) if len(check) else -done if self.refines else loss
-            if judged < least:
-                best, least = point, judged
-            checked = objective.headline(judged, len(check)) if len(check) else None
-            context.curve.append(Epoch(objective.headline(loss, len(rows)), checked))
-            context.advance(done, self.steps)
+        best, curve, context.notes[:] = journal.remembered("tuned", lambda: self._best_trial(objective))
+        context.curve[:] = [Epoch(*epoch) for epoch in curve]
         tuned = objective.space.model_at(best)
         if len(check) and errors(model, rows, check) < errors(tuned, rows, check):
             return model, rows
         return tuned, rows
+
+    def _best_trial(self, objective: Objective) -> tuple[Floats, list[Epoch], list[str]]:
+        context, rows, check = objective.context, len(objective.context.rows), len(objective.context.check)
+        best, least, last, judged, shown = np.zeros(objective.space.size), inf, None, inf, None
+        for done, (point, loss) in enumerate(self.trials(objective), 1):
+            if point is not last:
+                last, judged = point, objective.check_loss(point) if check else -done if self.refines else loss
+            epoch = Epoch(objective.headline(loss, rows), objective.headline(judged, check) if check else None)
+            context.curve.append(epoch)
+            if judged < least:
+                best, least, shown = point, judged, epoch.check_rmse if check else epoch.train_rmse
+                context.offer(partial(objective.space.model_at, best))
+            context.advance(done, self.steps, shown)
+        return best, context.curve, context.notes
 
 
 def _has_placeholders(objective: Objective) -> bool:

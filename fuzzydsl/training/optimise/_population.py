@@ -1,6 +1,7 @@
 """What the population methods share when they tune a model's numbers."""
 
 from dataclasses import dataclass
+from math import inf, log2
 
 import numpy as np
 
@@ -9,7 +10,11 @@ from fuzzydsl.ir.options import option, real
 from fuzzydsl.training.evolution import Evolution, Problem
 from fuzzydsl.training.objective import Objective
 from fuzzydsl.training.optimise import Optimiser, Trials
+from fuzzydsl.training.sampling import LARGE, Samples
 from fuzzydsl.training.scores import deviations
+
+FIRST_SAMPLE = 4_096
+ROWS_PER_NUMBER = 30  # in it, at least
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,8 +35,46 @@ class PopulationOptimiser(Evolution, Optimiser):
             distances = np.append(0, np.logspace(0, -3, count - 1))
             return rng.uniform(low, high, (count, space.size)) * distances[:, None]
 
-        problem = Problem(lambda points: np.sqrt(objective.losses(space.order(points))), low, high, members, rng)
-        return ((best, cost**2) for best, cost in self.minimise(problem))
+        if len(objective.inputs) <= LARGE:
+            problem = Problem(lambda points: np.sqrt(objective.losses(space.order(points))), low, high, members, rng)
+            return ((best, cost**2) for best, cost in self.minimise(problem))
+        sampled = _Sampled(objective, self.steps)
+        return sampled.trials(self.minimise(Problem(sampled.cost, low, high, members, rng)))
+
+
+class _Sampled:
+    """Costs on a sample that doubles each time that the generations left have halved. The last has all the rows."""
+
+    def __init__(self, objective: Objective, generations: int) -> None:
+        self.objective, self.generations = objective, generations
+        self.samples = Samples(len(objective.inputs), objective.context.child(0).rng())
+        self.sizes = self.samples.sizes(max(FIRST_SAMPLE, ROWS_PER_NUMBER * objective.space.size), 2)
+        self.size, self.scale = 0, 1.0
+        self.grow(generations)
+
+    def cost(self, points: Floats) -> Floats:
+        return self.scale * np.sqrt(self.objective.losses(self.objective.space.order(points), self.sample))
+
+    def grow(self, left: int) -> bool:
+        level = int(log2(self.generations / left)) if left > 1 else len(self.sizes)
+        if (size := self.sizes[min(level, len(self.sizes) - 1)]) == self.size:
+            return False
+        self.size, tables = size, (self.objective.inputs, self.objective.targets)
+        rows = self.samples.of(size) if size < self.samples.rows else slice(None)
+        self.sample = np.asfortranarray(tables[0][rows]), np.asfortranarray(tables[1][rows])
+        return True
+
+    def trials(self, leaders: Trials) -> Trials:
+        """Each new leader is judged on all the rows."""
+        best = last = np.zeros(self.objective.space.size)
+        least = self.objective.loss(best)
+        for done, (leader, cost) in enumerate(leaders, 1):
+            if leader is not last and (loss := self.objective.loss(last := leader)) < least:
+                best, least = leader, loss
+            yield best, least
+            # The leader keeps its cost, so that the costs which the method remembers stay comparable with new ones.
+            if self.grow(self.generations - done) and 0 < (now := self.cost(leader[None].copy())[0]) < inf and cost:
+                self.scale *= cost / now
 
 
 def _default_reach(objective: Objective) -> Floats:

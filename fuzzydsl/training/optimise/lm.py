@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from math import inf
 
@@ -8,6 +9,7 @@ from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.ir.options import option, real, whole
 from fuzzydsl.training import ridge as ridges
 from fuzzydsl.training.consequents import Consequents, check_columns, ridge_option
+from fuzzydsl.training.journal import remembered
 from fuzzydsl.training.objective import Jacobian, Objective
 from fuzzydsl.training.optimise import Optimiser, Trials
 from fuzzydsl.training.priors import Prior
@@ -38,16 +40,8 @@ class Lm(Optimiser):
         problem = _Posterior(objective, self.ridge, self.caution)
         point, damping, calm = problem.settled(problem.start), 1.0, 0
         for iteration in range(1, self.iterations + 1):
-            curvature, gradient = problem.normal_equations(point, learn=iteration % LEARN_EVERY == 0)
-            here, gain = problem.cost(point), 0.0
-            for _ in range(MOST_REJECTIONS):
-                trial = problem.moved(point, curvature, gradient, damping)
-                if (there := problem.cost(trial)) < here:
-                    point, gain, damping = trial, here - there, damping / 3
-                    break
-                damping *= 4
-            else:
-                damping = 1.0  # the prior is about to change, and with it the way down
+            step = partial(problem.step, point, damping, learn=iteration % LEARN_EVERY == 0)
+            point, damping, gain, problem.noises, problem.prior.precisions = remembered("step", step)
             yield point, objective.loss(point)
             calm = calm + 1 if gain < SETTLED else 0
             if calm > LEARN_EVERY:
@@ -80,6 +74,20 @@ class _Posterior:
         if ridge is not None:
             self.noises[:] = self.noises.min()
             self.prior.precisions /= self.noises[0]
+
+    def step(self, point: Floats, damping: float, learn: bool) -> tuple[Floats, float, float, Floats, Floats]:
+        """The next point and damping, the gain, and the noises and precisions as they are then."""
+        curvature, gradient = self.normal_equations(point, learn)
+        here, gain = self.cost(point), 0.0
+        for _ in range(MOST_REJECTIONS):
+            trial = self.moved(point, curvature, gradient, damping)
+            if (there := self.cost(trial)) < here:
+                point, gain, damping = trial, here - there, damping / 3
+                break
+            damping *= 4
+        else:
+            damping = 1.0  # the prior is about to change, and with it the way down
+        return point, damping, gain, self.noises, self.prior.precisions
 
     def cost(self, point: Floats) -> float:
         cost = self.objective.loss(

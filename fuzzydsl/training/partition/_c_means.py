@@ -1,17 +1,19 @@
 """What `fcm`, `robust_fcm` and `kmeans` share: restarts, and the choice of the rule count."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
-from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.errors import counted
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.options import Kind, Mismatch, option, real, whole
 from fuzzydsl.ir.scope import Scope
 from fuzzydsl.syntax.tree import Node
+from fuzzydsl.training import journal
 from fuzzydsl.training.clustering import Scaling
 from fuzzydsl.training.clustering.c_means import Clusters, CMeans, Sharing
 from fuzzydsl.training.partition._clusters import Clusterer
@@ -59,15 +61,23 @@ class CMeansPartitioner(Clusterer):
         scaling = scaling if context.scaled else scaling._replace(unit=np.ones_like(scaling.unit))
         method = CMeans(scaling.apply(table), self.sharing)
 
+        finished: list[int] = []
+
         def best_of_restarts(count: int) -> Clusters:
             rng = context.child(count).rng()
-            runs = [method.fit(method.seeds(count, rng), self.iterations, self.tolerance) for _ in range(self.restarts)]
-            return self.refined(method, min(runs, key=lambda clusters: clusters.objective))
+            starts = [method.seeds(count, rng) for _ in range(self.restarts)]
+            runs = journal.each(
+                lambda start: filed(partial(method.fit, start, self.iterations, self.tolerance)), starts
+            )
+            best = filed(partial(self.refined, method, min(runs, key=lambda clusters: clusters.objective)))
+            finished.append(count)
+            context.advance(len(finished), len(counts))
+            return best
 
-        found = []
-        for clusters in parallel.spread(best_of_restarts, counts):
-            found.append(clusters)
-            context.advance(len(found), len(counts))
+        def filed(compute: Callable[[], Clusters]) -> Clusters:
+            return Clusters(*journal.remembered("clusters", compute))
+
+        found = journal.each(best_of_restarts, counts)
         best = max(found, key=method.validity) if len(found) > 1 else found[0]
         if len(best.centres) < counts[0]:
             context.notes.append(f"the rows have only {counted(len(best.centres), 'distinct value')} to make rules at")

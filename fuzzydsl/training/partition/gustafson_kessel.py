@@ -1,7 +1,10 @@
 from dataclasses import dataclass
+from operator import add
+from typing import Any
 
 import numpy as np
 
+from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.training.clustering.c_means import Clusters, CMeans
 from fuzzydsl.training.partition.fcm import Fcm
@@ -32,12 +35,15 @@ class GustafsonKessel(Fcm):
 
 def _moments(table: Floats, centres: Floats, axes: Floats) -> tuple[Floats, Floats, Floats, float]:
     """Each cluster's sums of u^2, u^2 (x - v) and u^2 (x - v)(x - v)'; and the objective."""
-    sizes, sums, products, objective = np.full(len(centres), 1e-300), 0 * centres, 0 * axes, 0.0
-    for start in range(0, len(table), CHUNK_ROWS):
+
+    def chunk(start: int) -> tuple[Floats, Floats, Floats, float]:
         gaps = table[start : start + CHUNK_ROWS] - centres[:, None]
         distances = np.sum((gaps @ axes) ** 2, axis=2) + 1e-150
         weights = (distances * np.sum(1 / distances, axis=0)) ** -2
         weighted = weights[:, :, None] * gaps
-        sizes, sums, products = sizes + weights.sum(axis=1), sums + weighted.sum(axis=1), products + weighted.mT @ gaps
-        objective += float(np.sum(weights * distances))
-    return sizes, sums, products, objective
+        return weights.sum(axis=1), weighted.sum(axis=1), weighted.mT @ gaps, float(np.sum(weights * distances))
+
+    totals: Any = np.full(len(centres), 1e-300), 0 * centres, 0 * axes, 0.0
+    for parts in parallel.spread(chunk, range(0, len(table), CHUNK_ROWS)):
+        totals = tuple(map(add, totals, parts))
+    return totals

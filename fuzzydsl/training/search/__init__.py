@@ -1,8 +1,9 @@
 """`search` methods propose points of the unit cube, which has one axis for each `a..b` and `one_of` inside."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -10,8 +11,12 @@ from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.training.evolution import Evolution, Problem
 from fuzzydsl.training.stage import Context
 
-Cost = Callable[[Floats], Floats]
 MAX_POINTS = 100_000
+STRIDE = 8  # points for each step of the curve, in a search that has no generations
+
+
+class Cost(Protocol):
+    def __call__(self, points: Floats, stride: int = 0) -> Floats: ...
 
 
 class Searcher(ABC):
@@ -28,16 +33,10 @@ def spread_points(count: int, axes: int, rng: np.random.Generator) -> Floats:
     return (rng.permuted(np.tile(np.arange(count), (axes, 1)), axis=1).T + rng.random((count, axes))).copy() / count
 
 
-def try_all(points: Floats, cost: Cost, context: Context) -> None:
-    for start in range(0, len(points), 8):
-        cost(points[start : start + 8])
-        context.advance(min(start + 8, len(points)), len(points))
-
-
 @dataclass(frozen=True, kw_only=True)
 class PopulationSearcher(Evolution, Searcher):
     def explore(self, counts: Sequence[int | None], cost: Cost, context: Context) -> None:
         rng, axes = context.rng(), len(counts)
         problem = Problem(cost, np.zeros(axes), np.ones(axes), lambda count: spread_points(count, axes, rng), rng)
         for done, _ in enumerate(self.minimise(problem), 1):
-            context.advance(done, self.steps)
+            context.advance(done, self.steps, context.curve[-1].check_rmse)

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from fuzzydsl.ir.options import option, whole
-from fuzzydsl.training.search import MAX_POINTS, Cost, Searcher, try_all
+from fuzzydsl.training.search import MAX_POINTS, STRIDE, Cost, Searcher
 from fuzzydsl.training.stage import Context, Refusal
 
 
@@ -20,4 +20,4 @@ class Grid(Searcher):
         if (total := prod(count or self.points for count in counts)) > MAX_POINTS:
             raise Refusal(f"this grid has {total:,} points, and the limit is {MAX_POINTS:,}", "use `search random`")
         axes = [(np.arange(count) + 0.5) / count if count else np.linspace(0, 1, self.points) for count in counts]
-        try_all(np.array(list(product(*axes))), cost, context)
+        cost(np.array(list(product(*axes))), STRIDE)

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fuzzydsl.ir.options import option, whole
-from fuzzydsl.training.search import MAX_POINTS, Cost, Searcher, spread_points, try_all
+from fuzzydsl.training.search import MAX_POINTS, STRIDE, Cost, Searcher, spread_points
 from fuzzydsl.training.stage import Context
 
 
@@ -13,4 +13,4 @@ class Random(Searcher):
     trials: int = option(40, whole(1, MAX_POINTS), "settings to try")
 
     def explore(self, counts: Sequence[int | None], cost: Cost, context: Context) -> None:
-        try_all(spread_points(self.trials, len(counts), context.rng()), cost, context)
+        cost(spread_points(self.trials, len(counts), context.rng()), STRIDE)

@@ -57,7 +57,7 @@ class _Judge:
 
     def __init__(self, model: Model, context: Context, tolerance: float) -> None:
         self.rows, self.check = context.rows[:: -(-len(context.rows) // MOST_ROWS)], context.check
-        self.context = replace(context.child(0), rows=self.rows, check=self.check[:0], scaled=True, progress=None)
+        self.context = replace(context.child(0).quiet(), rows=self.rows, check=self.check[:0], scaled=True)
         self.reference, self.probes = context.rows, probe_rows(model, self.rows)
         fitted, checked = errors(model, self.reference, self.rows, self.check)
         noise = EXACT * float(deviations(self.rows.targets)[0]) if len(model.outputs) == 1 else EXACT

@@ -1,0 +1,24 @@
+"""Growing samples of a large table. A few rows show the way at first, and only the last steps need them all."""
+
+import numpy as np
+
+from fuzzydsl.compiler.arrays import Indices
+
+LARGE = 20_000  # rows; a table of no more is never sampled
+
+
+class Samples:
+    """Random samples, each of which holds the smaller ones."""
+
+    def __init__(self, rows: int, rng: np.random.Generator) -> None:
+        self.rows, self.order = rows, rng.permutation(rows)
+
+    def sizes(self, first: int, growth: int) -> list[int]:
+        """The last is the whole table. A sample of more than half of it would save too little."""
+        sizes = [first]
+        while 2 * sizes[-1] <= self.rows:
+            sizes.append(growth * sizes[-1])
+        return [*sizes[:-1], self.rows]
+
+    def of(self, size: int) -> Indices:
+        return np.sort(self.order[:size])

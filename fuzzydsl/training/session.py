@@ -1,0 +1,47 @@
+"""What surrounds a run, which may be long: its checkpoint, its workers, and the wait for Ctrl-C."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from fuzzydsl import files, parallel
+from fuzzydsl.data.rows import Dataset
+from fuzzydsl.ir.model import Model
+from fuzzydsl.training import journal, remote
+from fuzzydsl.training.checkpoint import Checkpoint, identity
+from fuzzydsl.training.stage import Report
+
+Result = TypeVar("Result")
+
+
+class Session:
+    def __init__(self, progress: Report | None, executor: Any, checkpoint: files.StrPath | None, resume: bool) -> None:
+        if resume and checkpoint is None:
+            raise ValueError("`resume` needs the path of a `checkpoint`")
+        self.progress, self.executor, self.notes = progress, executor, list[str]()
+        self.checkpoint = None if checkpoint is None else Checkpoint(checkpoint, resume, self.notes)
+        self.salvage: Callable[[], Model | None] = lambda: None  # the best model so far
+
+    def begin(self, specs: Sequence[Model], datasets: Sequence[Dataset], settings: object) -> None:
+        """Says which run this is, once its data has been read."""
+        if self.checkpoint:
+            self.checkpoint.open(partial(identity, specs, datasets, settings))
+
+    def run(self, work: Callable[[], Result]) -> Result:
+        checkpoint = self.checkpoint
+        with remote.using(self.executor) as executor, journal.filing_in(checkpoint.entries if checkpoint else None):
+
+            def tick() -> None:
+                executor.tick()
+                if checkpoint:
+                    checkpoint.tick()
+
+            try:
+                result = parallel.watched(work, tick)
+            except BaseException:
+                if checkpoint and checkpoint.is_ours:  # and so the run is a long one
+                    checkpoint.save()
+                raise
+        if checkpoint:
+            checkpoint.remove()
+        return result
