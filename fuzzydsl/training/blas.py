@@ -17,13 +17,21 @@ def _libraries() -> Any:
     return ThreadpoolController()
 
 
+def _let_go() -> None:
+    """threadpoolctl heeds only the thread that last set a limit, until that thread has left one of its blocks."""
+    with _libraries().limit():
+        pass
+
+
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
     """The limit is the whole process's, so the last of any overlapping users lifts it."""
     global _users
     with _lock:
         if not _users:
-            _limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
+            _limit.callback(_let_go)
+            _limit.callback(_libraries().limit(limits=1, user_api="blas").restore_original_limits)
+            _let_go()
         _users += 1
     try:
         yield

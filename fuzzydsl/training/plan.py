@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fuzzydsl.ir.options import choice, option, options_of, real
+from fuzzydsl.ir.options import Option, choice, option, options_of, real
 from fuzzydsl.syntax.diagnostics import Span
 from fuzzydsl.training.registry import stage_class
 
@@ -63,8 +63,15 @@ class Step:
 
     def spelled(self) -> str:
         known = {option.field: option for option in options_of(self.stage).values()}
-        options = ", ".join(f"{known[name].name} = {known[name].kind.spell(value)}" for name, value in self.options)
+        options = ", ".join(f"{known[name].name} = {_spelled(v, known[name])}" for name, v in self.options)
         return f"{self.title}({options})" if options else self.title
+
+
+def _spelled(value: Any, option: Option) -> str:
+    """An inner search leaves its options open."""
+    if isinstance(value, OneOf):
+        return f"one_of({', '.join(_spelled(choice, option) for choice in value.choices)})"
+    return f"{value.low:g}..{value.high:g}" if isinstance(value, Interval) else option.kind.spell(value)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from fuzzydsl import files, parallel
 from fuzzydsl.data.rows import Dataset
 from fuzzydsl.ir.model import Model
 from fuzzydsl.training import journal, remote
+from fuzzydsl.training.blas import single_threaded_blas
 from fuzzydsl.training.checkpoint import Checkpoint, identity
 from fuzzydsl.training.stage import Report
 
@@ -37,7 +38,8 @@ class Session:
                     checkpoint.tick()
 
             try:
-                result = parallel.watched(work, tick)
+                with single_threaded_blas():  # here, in case the caller has set a limit of its own
+                    result = parallel.watched(work, tick)
             except BaseException:
                 if checkpoint and checkpoint.is_ours:  # and so the run is a long one
                     checkpoint.save()

@@ -1,0 +1,113 @@
+import multiprocessing
+import os
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from scale_kit import CASCADE, GRID, outcome, spec, table, wait_for
+from threadpoolctl import threadpool_info
+
+import fuzzydsl
+from fuzzydsl import parallel
+from fuzzydsl.training.remote import processes
+
+
+@pytest.mark.parametrize("jobs", [1, 2, 5])
+def test_nested_work_gives_what_map_would_and_leaves_no_thread(jobs):
+    def tree(seed, depth, mapper):
+        rng = np.random.default_rng(seed)
+        time.sleep(rng.random() / 2000)
+        children = rng.integers(2**30, size=rng.integers(5) * (depth < 4)).tolist()
+        return seed, list(mapper(lambda child: tree(child, depth + 1, mapper), children))
+
+    before = set(threading.enumerate())
+    with parallel.threads(jobs):
+        for seed in range(10):
+            assert tree(seed, 0, parallel.spread) == tree(seed, 0, map)
+    wait_for(lambda: set(threading.enumerate()) <= before, 5)
+
+
+def test_a_core_that_falls_idle_joins_the_work_inside_a_long_item():
+    meeting, names = threading.Barrier(2, timeout=20), set()
+
+    def inner(number):
+        names.add(threading.get_ident())
+        meeting.wait()  # which only two threads at once can pass
+
+    with parallel.threads(2):
+        list(parallel.spread(lambda long: long and list(parallel.spread(inner, range(2))), [False, True]))
+    assert len(names) == 2
+
+
+def test_no_more_items_run_at_once_than_there_are_jobs_and_few_results_wait():
+    running, peaks, begun = set(), [], []
+
+    def work(number):
+        running.add(number)
+        begun.append(number)
+        peaks.append(len(running))
+        time.sleep(0.002)
+        running.remove(number)
+        return number
+
+    with parallel.threads(3):
+        for number in parallel.spread(work, range(60)):
+            assert len(begun) <= number + 10
+            time.sleep(0.003 * (number > 30))
+    assert 1 < max(peaks) <= 3
+
+
+def test_the_first_error_in_order_is_raised_and_stops_endless_later_work():
+    def work(number):
+        time.sleep(0.05 * (number == 0))
+        while number == 2:
+            parallel.check()
+            time.sleep(0.001)
+        raise ValueError(number)
+
+    with parallel.threads(3), pytest.raises(ValueError, match="0"):
+        list(parallel.spread(work, range(3)))
+
+
+def test_worker_processes_give_the_same_bytes_and_may_die(monkeypatch):
+    expected, sent = outcome(fuzzydsl.train(spec(CASCADE), table(), jobs=1)), []
+    perform = processes._Worker.perform
+
+    def counted(worker, parcel):
+        sent.append([name for name in parcel.shares if name not in worker.has])
+        if len(sent) == 4:
+            worker.process.kill()
+        return perform(worker, parcel)
+
+    monkeypatch.setattr(processes._Worker, "perform", counted)
+    monkeypatch.setattr(processes, "_spare", [worker := processes._Worker()])
+    wait_for(lambda: worker.ready)
+    assert outcome(fuzzydsl.train(spec(CASCADE), table(), jobs=2)) == expected
+    assert len(sent) == 4 and sent[0] and not any(sent[1:])
+
+
+def test_several_threads_may_train_at_once_and_blas_is_then_as_it_was():
+    def train(seed):
+        result = fuzzydsl.train(spec(f"{GRID}; optimise lm(iterations = 4)"), table(5000), seed, jobs=2)
+        return outcome(result), result.model.predict(np.tile([1.0, 0.5], (50_000, 1))).sum()
+
+    alone, limits = list(map(train, range(4))), threadpool_info()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(train, range(4))) == alone
+    assert threadpool_info() == limits
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_trains_as_its_parent_did():
+    def train():
+        return str(fuzzydsl.train(spec(CASCADE), table(), jobs=2).model)
+
+    expected, context = train(), multiprocessing.get_context("fork")
+    results = context.Queue()
+    child = context.Process(target=lambda: results.put(train()), daemon=True)
+    child.start()
+    assert results.get(timeout=60) == expected == train()
+    child.join()
