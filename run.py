@@ -7,6 +7,7 @@ python3 run.py lint                 check style, types and import layers
 python3 run.py bench [args]         time fuzzydsl against NumPy and other packages; --help lists the workloads
 python3 run.py accuracy [STUDY...]  compare auto with other learners
 python3 run.py papers [SYSTEM...]   measure the three reference systems over 10 seeds
+python3 run.py scale [FIGURE...]    measure time and memory on a million rows, and the gain from a second core
 """
 
 # Old Pythons must be able to read this file, to reach the message about versions.
@@ -86,14 +87,17 @@ def papers(*arguments):
     run("python", "-m", "benchmarks.papers", *arguments)
 
 
+def scale(*arguments):
+    install("bench")
+    run("python", "-m", "benchmarks.scale", *arguments)
+
+
 def main(arguments):
     if sys.version_info < OLDEST_PYTHON:
         needed, found = (".".join(map(str, version[:2])) for version in (OLDEST_PYTHON, sys.version_info))
         sys.exit(f"fuzzydsl needs Python {needed} or later, and this is {found}. Start run.py with a newer one.")
     name, *rest = arguments or ["--help"]
-    command = {"demo": demo, "test": test, "lint": lint, "bench": bench, "accuracy": accuracy, "papers": papers}.get(
-        name
-    )
+    command = {task.__name__: task for task in (demo, test, lint, bench, accuracy, papers, scale)}.get(name)
     if name in ("-h", "--help"):
         print(__doc__, end="")
     elif command is None or (rest and command in (demo, lint)):

@@ -66,7 +66,8 @@ def test_the_unfinished_model_is_the_best_step_so_far():
 
 
 def test_of_several_candidates_the_best_on_the_check_rows_is_kept():
-    stages = f"candidates {{ good {{ {GRID}; optimise lm(iterations = 8) }}; poor {{ {GRID[:-1]}, ridge = 1000); {ENDLESS} }} }}"
+    good, poor = f"{GRID}; optimise lm(iterations = 8)", f"{GRID[:-1]}, ridge = 1000); {ENDLESS}"
+    stages = f"candidates {{ good {{ {good} }}; poor {{ {poor} }} }}"
     model, _ = stopped_at(stages, "poor: optimise pso", 2)
     assert model.definition.trained.chosen == ("good",)
 

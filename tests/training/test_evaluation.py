@@ -19,9 +19,9 @@ def drawn(monkeypatch):
     found, folds = [], validation.folds
 
     def recorded(*given):
-        for fitted, scored in folds(*given):
-            found.append((fitted.index.tolist(), scored.index.tolist()))
-            yield fitted, scored
+        parts = folds(*given)
+        found.extend((fitted.index.tolist(), scored.index.tolist()) for fitted, scored in parts)
+        return parts
 
     monkeypatch.setattr(validation, "folds", recorded)
     return found
