@@ -25,6 +25,7 @@ from fuzzydsl.syntax.parser import Parsed
 
 if TYPE_CHECKING:
     from fuzzydsl.analysis.explain import Explanation
+    from fuzzydsl.analysis.verify import Verification
     from fuzzydsl.api.state import State
     from fuzzydsl.api.streaming import Part
     from fuzzydsl.compiler.arrays import Floats
@@ -199,6 +200,12 @@ class Model:
         from fuzzydsl.report.study import of_model
 
         return write_report(of_model(self._with_rules(), data, sheet), path, figures)
+    def verify(self, effort: float = 1.0, jobs: int | None = None) -> Verification:
+        """Prove over the inputs' ranges that some rule always fires and each `require` holds, or find a witness."""
+        from fuzzydsl.analysis.verify import verify
+
+        with parallel.threads(jobs):
+            return verify(self._with_rules(), effort)
 
     def save(self, path: files.StrPath) -> None:
         files.write_text(path, spell_model(self.definition, Path(path).parent))

@@ -45,13 +45,13 @@ def _share(node: Node, place: int, adjoint: Node) -> Node:
         case "min" | "max":
             second = b < a if node.op == "min" else b > a
             return where(second, adjoint, 0) if place else where(second, 0, adjoint)
-    slope = _slope(node, place)
-    if slope.is_constant or (slope.storage and slope.varies):
-        return adjoint * slope
-    return where(apply("==", adjoint, 0), 0, adjoint * slope)  # the slope may be infinite or nan in such a branch
+    factor = slope(node, place)
+    if factor.is_constant or (factor.storage and factor.varies):
+        return adjoint * factor
+    return where(apply("==", adjoint, 0), 0, adjoint * factor)  # the slope may be infinite or nan in such a branch
 
 
-def _slope(node: Node, place: int) -> Node:
+def slope(node: Node, place: int) -> Node:
     """Where a slope is infinite, as that of a root at 0, it is taken as 0."""
     a, b = node.args[0], node.args[-1]
     match node.op:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import operator
+import threading
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import reduce
 from typing import Any
+from weakref import WeakValueDictionary
 
 from fuzzydsl.ir import ieee
 from fuzzydsl.ir.expressions import COMPARISONS, PRIMITIVES
@@ -34,7 +36,7 @@ class Array:
 class Node:
     """Leaves are `real`, `whole`, `symbol` (a size or a loop's index), `variable` and `load`."""
 
-    __slots__ = ("args", "is_whole", "op", "value", "varies")
+    __slots__ = ("__weakref__", "args", "is_whole", "op", "value", "varies")
     op: str
     args: tuple[Node, ...]
     value: Any
@@ -54,7 +56,8 @@ class Node:
                     op in ("+", "-", "*", "//") and args[0].is_whole
                 )
                 node.varies = op == "variable" or any(arg.varies for arg in args)
-            node = _interned.setdefault(key, node)
+            with _interning:
+                node = _interned.setdefault(key, node)
         return node
 
     @property
@@ -123,7 +126,8 @@ class Node:
 
 
 Operand = Node | float
-_interned: dict[object, Node] = {}
+_interned: WeakValueDictionary[object, Node] = WeakValueDictionary()  # weak, as an unrolled model holds its numbers
+_interning = threading.Lock()
 
 # Beyond the language's own: `decay` is `exp` of a number that is at most 0, which is cheaper, `detach` is the
 # identity with a derivative of 0, and `truncate` makes an index of a real number.
@@ -156,7 +160,7 @@ def apply(op: str, *operands: Operand) -> Node:
     """An operation, simplified only in ways that keep infinities and nan."""
     lift: Callable[[Any], Node] = whole if any(isinstance(x, Node) and x.is_whole for x in operands) else real
     args = tuple(x if isinstance(x, Node) else lift(x) for x in operands)
-    if all(arg.is_constant for arg in args):
+    if op in _FOLDS and all(arg.is_constant for arg in args):
         return (real if op in COMPARISONS else lift)(_FOLDS[op](*(arg.value for arg in args)))
     a, b = args[0], args[-1]
     match op:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from fuzzydsl.compiler.graph import Array, Node, Role, symbol
@@ -14,7 +15,7 @@ _NAMESPACE = {**vars(ieee), "inf": math.inf, "nan": math.nan, "tanh": math.tanh}
 RowFunction = Callable[[Sequence[float]], tuple[list[float], int]]
 
 
-@cache
+@lru_cache(maxsize=4096)
 def plain_function(value: Node, arguments: tuple[Node, ...]) -> Callable[..., float]:
     printer = Printer(PLAIN, {node: f"a{index}" for index, node in enumerate(arguments)})
     return _run(printer.function(value, arguments), {})["function"]
@@ -43,9 +44,8 @@ def row_function(program: Program) -> RowFunction:
 
 def prepared_tables(program: Program) -> dict[Array, Table]:
     """Every table that a row reads, with the results of `prepare` as tables too."""
-    values = _run(
-        "\n".join(plain_lines(program)[0]), {array.name: table.values for array, table in program.tables.items()}
-    )
+    prepare, _ = plain_lines(replace(program, code=program.code._replace(row=())))
+    values = _run("\n".join(prepare), {array.name: table.values for array, table in program.tables.items()})
     arrays = [array for array in arrays_in(program.code.row) if array.role is not Role.ROW]
     return {
         array: program.tables.get(array) or Table(values[array.name], title="worked out from the above")

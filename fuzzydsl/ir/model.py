@@ -10,6 +10,7 @@ from fuzzydsl.ir.defuzzifiers import MAXIMA
 from fuzzydsl.ir.formulas import Formula
 from fuzzydsl.ir.hierarchy import results_read
 from fuzzydsl.ir.options import NAME, NUMBER_OR_NAN, TEXT, Kind, Mismatch, choice, listed, option, real, whole
+from fuzzydsl.ir.requirements import Requirement
 from fuzzydsl.ir.rules import Block, Is, Rule
 from fuzzydsl.ir.scope import Scope
 from fuzzydsl.ir.spelling import spell_float
@@ -132,6 +133,7 @@ class Model:
     origin: Origin = field(compare=False, repr=False)
     comments: Comments = field(default=Comments(), compare=False)
     hidden: tuple[Output, ...] = ()  # outputs that only other rules read
+    requirements: tuple[Requirement, ...] = ()
 
     @cached_property
     def variables(self) -> dict[str, Variable]:

@@ -33,6 +33,7 @@ def spell_model(model: Model, folder: Path) -> str:
         [line for variable in model.inputs for line in _variable(variable)],
         [line for variable in (*model.hidden, *model.outputs) for line in _variable(variable)],
         *map(_block, model.blocks),
+        [line for claim in model.requirements for line in _statement(f"require {claim}", claim.comments)],
         _data(_relative(model.data, folder)) if model.data else [],
         _verbatim(model.train) if model.train else [],
         _trained(_relative(model.trained, folder)) if model.trained else [],

@@ -28,6 +28,7 @@ _FORMS = {
     "family": "family cauchy(center, width) { membership 1 / (1 + ((x - center) / width)^2) }",
     "hedge": "hedge roughly(m) = m^0.8",
     "norm": "norm soft_and(a, b) = a * b",
+    "require": "require fan in [0, 100], or require fan increases with speed",
     "data": 'data "table.csv" (test = 30%)',
     "table": "table push (rows = error, columns = change) { ... }",
     "in variable": "cold = triangle(0, 10, 20)",

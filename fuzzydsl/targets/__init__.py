@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fuzzydsl import files
+from fuzzydsl.compiler.lowering import lower
+from fuzzydsl.compiler.unroll import TooLong, Unrolled, unroll
 from fuzzydsl.errors import FuzzyError, suggestion
 from fuzzydsl.formats import FORMATS
 from fuzzydsl.ir.model import Model
@@ -47,6 +49,15 @@ FEATURES = {
 def refusal(feature: str, target: str, cause: str = "") -> FuzzyError:
     others = ", ".join(f"`{name}`" for name in FEATURES[feature])
     return FuzzyError(f"error: the target `{target}` does not support {feature}{cause}\n = these do: {others}")
+
+
+def unrolled(model: Model, target: str, limit: int) -> Unrolled:
+    """For a target with no loops."""
+    try:
+        return unroll(lower(model, standalone=True), limit)
+    except TooLong:
+        cause = f": written out, this model has over {limit:,} steps (a defuzzifier with few `samples` needs fewer)"
+        raise refusal("any number of rules", target, cause) from None
 
 
 def emit(model: Model, target: str, path: Path | None, options: Options) -> str | bytes:

@@ -6,11 +6,9 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from fuzzydsl.compiler.graph import Node, ordered
-from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.ir.model import Model
-from fuzzydsl.targets import Emitted, Options
+from fuzzydsl.targets import Emitted, Options, unrolled
 from fuzzydsl.targets.description import overview
-from fuzzydsl.targets.unroll import unroll
 
 MOST_STEPS = 100_000
 OPSET, IR_VERSION = 17, 8
@@ -58,7 +56,7 @@ class _Graph:
 
 
 def emit(model: Model, options: Options) -> Emitted:
-    flat, graph = unroll(lower(model, standalone=True), "onnx", MOST_STEPS), _Graph(options.precision == "float32")
+    flat, graph = unrolled(model, "onnx", MOST_STEPS), _Graph(options.precision == "float32")
     status, count = flat.flags[0] + 2 * flat.flags[1] + 4 * flat.flags[2], len(model.outputs)
     names = {
         node: graph.add("Gather", "inputs", graph.constant(np.array([at], np.int64)), axis=1)

@@ -8,13 +8,11 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name
 
-from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.variables import Variable
-from fuzzydsl.targets import STAMP, Emitted, Options, formulas, refusal
+from fuzzydsl.targets import STAMP, Emitted, Options, formulas, refusal, unrolled
 from fuzzydsl.targets.description import overview
 from fuzzydsl.targets.samples import input_spans
-from fuzzydsl.targets.unroll import unroll
 
 MOST_STEPS, MOST_COLUMNS = 60_000, 16_384
 MOST_CELLS = 100_000  # the rows that come ready are as many as fit, from 1 to 100
@@ -27,7 +25,7 @@ _HELP = [
 
 
 def emit(model: Model, options: Options) -> Emitted:
-    flat, count = unroll(lower(model, standalone=True), "xlsx", MOST_STEPS), len(model.inputs)
+    flat, count = unrolled(model, "xlsx", MOST_STEPS), len(model.inputs)
     headings = [*map(_heading, model.variables.values()), "status"]
     headings += [f"P({output.name} is {label})" for output, label in model.channels if label]
     headings += [f"rule {number}" for number in range(1, len(model.rules) + 1)]

@@ -5,6 +5,7 @@ from math import inf, nan
 
 from fuzzydsl.compiler.graph import Array, Node, apply, fold, maximum, minimum, real, where
 from fuzzydsl.compiler.lowering.classes import Scores, Votes, likeliest
+from fuzzydsl.compiler.lowering.enclosures import Enclosed, MarkedPremises
 from fuzzydsl.compiler.lowering.hoist import hoisted
 from fuzzydsl.compiler.lowering.inputs import pass_on, read_inputs, refusals
 from fuzzydsl.compiler.lowering.mamdani import Mamdani
@@ -17,7 +18,9 @@ from fuzzydsl.ir.numbers import Numbering
 from fuzzydsl.ir.variables import Output
 
 
-def lower(model: Model, training: bool = False, standalone: bool = False, traced: bool = False) -> Program:
+def lower(
+    model: Model, training: bool = False, standalone: bool = False, traced: bool = False, bounding: bool = False
+) -> Program:
     """The model's program. It gives the outputs, and after them the classifiers' probabilities.
 
     It takes the inputs, and after them the latest result, or nan, of each output with `default = previous`.
@@ -25,19 +28,21 @@ def lower(model: Model, training: bool = False, standalone: bool = False, traced
     right when the numbers change: it takes no short cut that depends on where the output terms lie now.
     A `standalone` program has no library before it to refuse a row, so it gives nan for one, and shows its strengths.
     A `traced` one gives its working as further outputs: see `Readouts`.
+    One for `bounding` is to be run on intervals: see `enclosures`. Its flag `unfired` is that of its last output alone.
     """
     numbering, holding = Numbering(model), [] if training else model.holding
     build = Builder(numbering.values, sizes={"INPUTS": len(model.inputs) + len(holding)})
     held, values = read_inputs(model.inputs, build, len(model.feeding))
     refused = (MISSING > 0) | refusals(model.inputs, build) if standalone else MISSING > 0
-    premises = Premises(model, numbering)
+    premises = (MarkedPremises if bounding else Premises)(model, numbering)
     defuzzifiers = [_defuzzifier(output, premises, values, training) for output in model.evaluation_order]
+    writers = [Enclosed(defuzzifier, premises) if bounding else defuzzifier for defuzzifier in defuzzifiers]
     places, lacking = _places(model, training), dict[str, Node]()
     readouts = Readouts(premises, build) if traced else None
     unknown = {premises.readings[name] for name in model.feeding}
-    for output, defuzzifier in zip(model.evaluation_order, defuzzifiers, strict=True):
+    for output, defuzzifier in zip(model.evaluation_order, writers, strict=True):
         degrees = premises.circuit.write(build, held, unknown)
-        if defuzzifier is defuzzifiers[0]:
+        if defuzzifier is writers[0]:
             build.set(UNFIRED, 0)
         channels, fired = defuzzifier.write(build, degrees)
         blank = fold("or", [refused, *(lacking[name] for name in model.reads[output.name])])
@@ -52,7 +57,8 @@ def lower(model: Model, training: bool = False, standalone: bool = False, traced
             Write(OUTPUTS[place], where(blank, nan, where(fired, result, otherwise)))
             for place, result in zip(places.get(output.name, ()), results, strict=False)
         ]
-        build.assign(*writes, Write(UNFIRED, where(fired | blank, UNFIRED, 1)))
+        unfired = where(blank, 1, where(fired, 0, 1)) if bounding else where(fired | blank, UNFIRED, 1)
+        build.assign(*writes, Write(UNFIRED, unfired))
         result = where(blank, nan, where(fired, value, default))
         if readouts:
             readouts.note(output, defuzzifier, [result, where(blank, nan, where(fired, 1, 0)), *channels])

@@ -27,6 +27,7 @@ class Mamdani:
         if premises.has_intervals and (lower := _implied_sets(output, premises, aggregation, shapes, True)) != sides[0]:
             sides.append(lower)
         sets, self.reduces = sides[0], len(sides) > 1
+        self.sets, self.aggregation = sets, aggregation
         implications = {operation(implied.implication) for implied in sets}
         exact = not (method.samples or training or self.reduces)
         closed = exact and method.method == "centroid" and operation(aggregation) in ("max", "+")

@@ -109,7 +109,7 @@ class Premises:
     def _test(self, test: Is, firing: Firing, log: bool, lower: bool) -> Gate:
         key, lower = (test.variable, test.term), self.end(test.hedges, lower)
         if gate := self.chained.get((firing.index_, *key, lower)):
-            gate = self.circuit.gate(_logarithmic(_SAME, 0), (gate,)) if log else gate
+            gate = self.circuit.gate(logarithmic(_SAME, 0), (gate,)) if log else gate
         else:
             term, positions = self.terms[key], self.numbering.terms[key]
             own = positions if lower else positions[: len(term.bounds[0].all_numbers)]
@@ -145,7 +145,7 @@ class Premises:
                     )
 
     def _gate(self, template: Template, log: bool, operands: tuple[Gate, ...], use: Use = Use()) -> Gate:  # noqa: B008
-        return self.circuit.gate(_logarithmic(template, len(operands)) if log else template, operands, use)
+        return self.circuit.gate(logarithmic(template, len(operands)) if log else template, operands, use)
 
     def _is_clustered(self) -> bool:
         """Whether the rules are plain conjunctions of one shape, each with terms of its own, as clustering makes them.
@@ -172,7 +172,7 @@ class Premises:
 
 
 @cache
-def _logarithmic(template: Template, arity: int) -> Template:
+def logarithmic(template: Template, arity: int) -> Template:
     return template._replace(formula=logarithm(template.formula, tuple(map(operand, range(arity)))))
 
 

@@ -3,7 +3,7 @@
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from itertools import pairwise
 from math import isfinite
 from typing import NamedTuple
@@ -82,7 +82,12 @@ def add_knots(knots: list[float], points: Iterable[float], exact: Sequence[float
             insort(knots, point)
 
 
-@cache
+def switches_are_straight(formula: Node) -> bool:
+    """Whether `corners` finds every point at which one of the formula's conditions changes."""
+    return all(_analysed(node)[0] for node in ordered([formula]) if node.is_condition)
+
+
+@lru_cache(maxsize=4096)
 def _analysed(formula: Node) -> tuple[bool, list[Node]]:
     """Whether it is piecewise linear, and the piecewise-linear values whose signs choose its branches, inner first."""
     degrees: dict[Node, int] = {}  # as a piecewise polynomial

@@ -24,11 +24,11 @@ Groups = dict[Template, list[tuple[int, Use]]]  # each value's formula, with the
 class Sugeno:
     """A classifier has such an average for each category: its score, which is 0 in a rule that does not give it."""
 
-    def __init__(self, output: Output, premises: Premises, readings: Array) -> None:
+    def __init__(self, output: Output, premises: Premises, readings: Array, logarithms: bool = True) -> None:
         self.output, self.premises, self.readings = output, premises, readings
         self.averages, inverts = not (output.defuzzify and output.defuzzify.sums), output.method == "tsukamoto"
         firings = list(premises.firings(output))
-        self.log = self.averages and not inverts and premises.decays(firings)
+        self.log = logarithms and self.averages and not inverts and premises.decays(firings)
         # Under `sum`, an equation that rules share may as well stand in each of them.
         norm = output.aggregate
         joins = norm is not None and (inverts or operation(norm) != "+")
@@ -91,7 +91,7 @@ class Sugeno:
         strengths, total = write_strengths([*self.gates, *self.lower_gates * self.reduces], self.log, build, degrees)
         size, found = build.size("RULES", len(self.gates)), []
         for groups in self.channels.values():
-            found.append((weights := build.array("rule_weights", size), self._values(groups, strengths, size, build)))
+            found.append((weights := build.array("rule_weights", size), self.values(groups, strengths, size, build)))
             if self.reduces:
                 self._reduced(groups, strengths, build, weights)
                 continue
@@ -99,20 +99,21 @@ class Sugeno:
                 build.set(weights[k], strengths[k] / total if self.averages else strengths[k])
         return found
 
-    def _values(self, groups: Groups, strengths: Array, size: Node, build: Builder) -> Array:
+    def values(self, groups: Groups, strengths: Array, size: Node, build: Builder, guards: bool = True) -> Array:
+        """Each party's value. With `guards`, one that may be nan at a strength of 0 is 0 there."""
         values = build.array("rule_values", size)
         if sum(map(len, groups.values())) < len(self.gates):
             with build.loop(size) as k:
                 build.set(values[k], 0)
         for place, value, guarded in self._each(groups, strengths, build):
-            build.set(values[place], where(strengths[place] > 0, value, 0) if guarded else value)
+            build.set(values[place], where(strengths[place] > 0, value, 0) if guarded and guards else value)
         return values
 
     def _reduced(
         self, groups: Groups, strengths: Array, build: Builder, shares: Array | None = None
     ) -> tuple[Node, Node]:
         size = build.size("RULES", len(self.gates))
-        values = self._values(groups, strengths, size, build)
+        values = self.values(groups, strengths, size, build)
 
         def items(k: Node) -> Weighted:
             return Weighted(values[k], strengths[size + k], strengths[k])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fuzzydsl.files import located
 from fuzzydsl.ir.check.formulas import declare_formulas
+from fuzzydsl.ir.check.requirements import check_requirements
 from fuzzydsl.ir.check.rules import RuleChecker
 from fuzzydsl.ir.check.variables import check_variables
 from fuzzydsl.ir.expressions import lags_in, names_in
@@ -55,10 +56,7 @@ def check(report: Reporter, path: Path | None = None, parsed: Parsed | None = No
     declare_formulas(of_kind("family", "hedge", "norm"), scope)
     variables, places = check_variables(of_kind("input", "output"), scope)
     blocks = RuleChecker(variables, places, scope).blocks(of_kind("rules"))
-    for statement in of_kind("require"):
-        report.error(
-            statement.head, "requirements on outputs are not supported", "`clamp = true` keeps one in its range"
-        )
+    requirements = check_requirements(of_kind("require"), variables, scope)
     for kind in ("input", "output"):
         if not of_kind(kind) and not report.doubtful:
             report.error(Span(0, 1), f"a spec needs at least one `{kind}`", f"declare one: {kind} name in [0, 10]")
@@ -72,6 +70,7 @@ def check(report: Reporter, path: Path | None = None, parsed: Parsed | None = No
         outputs=tuple(output for output in outputs if not output.hidden),
         hidden=tuple(output for output in outputs if output.hidden),
         blocks=blocks,
+        requirements=requirements,
         formulas=tuple(map(verbatim, of_kind("family", "hedge", "norm"))),
         data=stated,
         train=train and verbatim(train),

@@ -1,13 +1,17 @@
-"""A program as one graph with no loops or tables, for the targets that have neither: ONNX and spreadsheets."""
+"""A program as one graph with no loops or tables, for ONNX, spreadsheets and the verifier."""
 
 from collections.abc import Iterable
 from functools import cache
+from math import inf, nan
 from typing import NamedTuple
 
 from fuzzydsl.compiler.graph import Node, Role, apply, ordered, real, variable, whole
 from fuzzydsl.compiler.plain import prepared_tables
 from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Loop, Program, Statement
-from fuzzydsl.targets import refusal
+
+
+class TooLong(Exception):
+    """Written out, a program has more steps than were allowed."""
 
 
 class Unrolled(NamedTuple):
@@ -17,8 +21,8 @@ class Unrolled(NamedTuple):
     strengths: list[Node]
 
 
-def unroll(program: Program, target: str, limit: int) -> Unrolled:
-    """`limit` is the most assignments that the target can take."""
+def unroll(program: Program, limit: float = inf) -> Unrolled:
+    """`limit` is the most assignments. What the program never writes is nan."""
     tables, inputs = prepared_tables(program), [variable(f"x{place}") for place in range(program.sizes["INPUTS"])]
     known = {INPUTS[place]: node for place, node in enumerate(inputs)}  # by place, with a constant index
     symbols, steps, nodes_of = dict(program.sizes), 0, cache(lambda root: ordered([root]))
@@ -46,14 +50,13 @@ def unroll(program: Program, target: str, limit: int) -> Unrolled:
                     run(statement.body)
                 continue
             if (steps := steps + 1) > limit:
-                cause = (
-                    f": written out, this model has over {limit:,} steps (a defuzzifier with few `samples` needs fewer)"
-                )
-                raise refusal("any number of rules", target, cause)
+                raise TooLong
             for (place, _, adds), new in [(write, value(write.value)) for write in statement.writes]:
                 key = place.value[value(place.args[0])] if place.args else place
                 known[key] = known[key] + new if adds else new
 
     run(program.code.row)
-    results = [known[OUTPUTS[place]] for place in range(program.sizes["OUTPUTS"])]
-    return Unrolled(inputs, results, [known[flag] for flag in FLAGS], list(map(value, program.strengths)))
+    results = [known.get(OUTPUTS[place], real(nan)) for place in range(program.sizes["OUTPUTS"])]
+    return Unrolled(
+        inputs, results, [known.get(flag, real(nan)) for flag in FLAGS], list(map(value, program.strengths))
+    )

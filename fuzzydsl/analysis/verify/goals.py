@@ -1,0 +1,152 @@
+"""The claims that can be proved, each as what it takes to settle a box and to break it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fuzzydsl.analysis.verify.boxes import Axis, Space
+from fuzzydsl.analysis.verify.search import Goal, Verdicts
+from fuzzydsl.analysis.verify.subject import Subject
+from fuzzydsl.compiler.arrays import Flags, Floats
+from fuzzydsl.compiler.graph import Node, real
+from fuzzydsl.compiler.tape import Enclosure, Tape
+
+TOLERANCE = 1e-9  # of the output's spread: what rounding may do to a claim that holds with no room to spare
+
+
+class Never(Goal):
+    """A condition is false everywhere. Any box in which it is certain holds a witness."""
+
+    def __init__(self, axes: Sequence[Axis], inputs: Sequence[Node], condition: Node) -> None:
+        self.space, self.tape = Space(axes, inputs, [condition]), Tape(inputs, [condition])
+        self.cost = self.tape.cost
+
+    def judge(self, low: Floats, high: Floats) -> Verdicts:
+        found = self.tape(low, high)
+        return Verdicts(found.high[:, 0] < 0.5, -found.high[:, 0], -found.low[:, 0], low, high)
+
+    def witness(self, low: Floats, high: Floats, rng: np.random.Generator) -> Floats | None:
+        rows = self.space.points(low, high, rng)
+        return next((row[None] for row in rows[self.tape(rows, rows).low[:, 0] > 0.5]), None)
+
+
+class Covered(Never):
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject.axes, *subject.gaps)
+        self.subject = subject
+
+    def witness(self, low: Floats, high: Floats, rng: np.random.Generator) -> Floats | None:
+        rows = self.space.points(low, high, rng)
+        return self.subject.first_gap(rows[self.tape(rows, rows).high[:, 0] > 0.5])
+
+
+class _Sloped(Goal):
+    """Its tape gives the output times `sign`, and then its slope along each input."""
+
+    def __init__(self, subject: Subject, sign: int, along: int | None = None) -> None:
+        self.subject, self.sign, (inputs, value) = subject, sign, subject.result
+        self.space, roots = Space(subject.axes, inputs, [value], along), [value]
+        if along is not None or subject.is_small:
+            roots = [subject.slopes.value, *(subject.slopes.gradient.get(x, real(0)) for x in inputs)]
+        self.tape = Tape(inputs, [root if sign > 0 else -root for root in roots])
+        self.cost = self.tape.cost
+
+    def blame(self, found: Enclosure, low: Floats, high: Floats) -> Floats | None:
+        """A bound is loose by the spread of each slope times that side's length."""
+        if found.low.shape[1] == 1:
+            return None
+        with np.errstate(all="ignore"):
+            looseness = np.nan_to_num(
+                (found.high - found.low)[:, 1:] * (high - low) / self.space.widths(low, high), posinf=1e300
+            )
+            return 0.03 + np.nan_to_num(looseness / looseness.max(axis=1, keepdims=True))
+
+
+class AtLeast(_Sloped):
+    """`sign` times the output has a value, and is at least `floor`."""
+
+    def __init__(self, subject: Subject, sign: int, floor: float) -> None:
+        super().__init__(subject, sign)
+        self.floor, self.lowest = floor - TOLERANCE * subject.size - 1e-13 * abs(floor), np.inf
+
+    def judge(self, low: Floats, high: Floats) -> Verdicts:
+        found = self.tape(low, high)
+        bound, hope, odd = found.low[:, 0], found.high[:, 0], found.odd[:, 0]
+        blame = self.blame(found, low, high)
+        if blame is not None:  # along an input with which it only rises or falls, the least value is on a face
+            known = ~(found.odd[:, 1:] | odd[:, None]) & [axis.codes is None for axis in self.space.axes]
+            rises, falls = known & (found.low[:, 1:] >= 0), known & (found.high[:, 1:] < 0)
+            low, high = np.where(falls, high, low), np.where(rises, low, high)
+            if (points := ((low == high) | ~self.space.matters).all(axis=1) & (rises | falls).any(axis=1)).any():
+                bound[points] = np.maximum(bound[points], self.tape(low[points], high[points]).low[:, 0])
+        return Verdicts(self.holds(bound, odd), bound, hope, low, high, blame)
+
+    def holds(self, bound: Floats, odd: Flags) -> Flags:
+        return (bound >= self.floor) & ~odd
+
+    def witness(self, low: Floats, high: Floats, rng: np.random.Generator) -> Floats | None:
+        values = self.sign * self.subject.values(rows := self.space.points(low, high, rng))
+        self.lowest = min(self.lowest, values[~np.isnan(values)].min(initial=np.inf))
+        row = rows[np.argmin(values)]  # a nan comes first
+        return None if values.min() >= self.floor or self.sign * self.subject.value(row) >= self.floor else row[None]
+
+
+class Least(AtLeast):
+    """No claim, but a bound on `sign` times the output that is near the lowest value seen."""
+
+    def __init__(self, subject: Subject, sign: int) -> None:
+        super().__init__(subject, sign, -np.inf)
+
+    def holds(self, bound: Floats, odd: Flags) -> Flags:
+        return bound >= self.lowest - 1e-3 * self.subject.size
+
+    def witness(self, low: Floats, high: Floats, rng: np.random.Generator) -> None:
+        super().witness(low, high, rng)
+
+
+class Rises(_Sloped):
+    """`sign` times the output never falls as one input grows."""
+
+    def __init__(self, subject: Subject, sign: int, along: int) -> None:
+        super().__init__(subject, sign, along)
+        self.along, self.axis, self.slack = along, subject.axes[along], TOLERANCE * subject.size
+        self.length = self.axis.span[1] - self.axis.span[0]
+
+    def judge(self, low: Floats, high: Floats) -> Verdicts:
+        found, place = self.tape(low, high), 1 + self.along
+        bound = np.where(found.odd[:, 0] | found.odd[:, place], -np.inf, found.low[:, place])
+        a, b = low[:, self.along], high[:, self.along]
+        lengths = np.where(self.space.in_seam(low, high), b - a, self.length)  # each corner may have the whole slack
+        settled = (bound >= -self.slack / np.maximum(lengths, 1e-300)) | (a == b)
+        codes = self.axis.codes
+        steps = ~settled & (
+            np.nextafter(a, b) == b if codes is None else np.searchsorted(codes, b) - np.searchsorted(codes, a) == 1
+        )
+        if steps.any():  # a jump, with nothing between its two faces
+            before, after = (self.tape(*(self._on(end[steps], face[steps]) for end in (low, high))) for face in (a, b))
+            settled[steps] = (after.low[:, 0] >= before.high[:, 0] - self.slack) & ~(before.odd | after.odd)[:, 0]
+        return Verdicts(settled, bound, found.high[:, place], low, high, self.blame(found, low, high))
+
+    def _on(self, rows: Floats, values: Floats) -> Floats:
+        rows = rows.copy()
+        rows[:, self.along] = values
+        return rows
+
+    def pairs(self, low: Floats, high: Floats, rng: np.random.Generator) -> Floats:
+        """For each box, two rows that differ only along the axis."""
+        rows, a, b = self.space.points(low, high, rng), low[:, self.along], high[:, self.along]
+        start, reach = rng.random(len(rows)).round(1), 4.0 ** -rng.integers(0, 4, len(rows))
+        ends = (self.axis.between(a, b, start * (1 - reach) + side * reach) for side in (0, 1))
+        return np.stack([self._on(rows, end) for end in ends], axis=1)
+
+    def witness(self, low: Floats, high: Floats, rng: np.random.Generator) -> Floats | None:
+        pairs = self.pairs(low, high, rng)
+        with np.errstate(invalid="ignore"):
+            rises = self.sign * np.diff(self.subject.values(pairs.reshape(-1, low.shape[1])).reshape(-1, 2))[:, 0]
+        pair = pairs[np.argmin(rises)]
+        if (
+            rises.min() >= -self.slack
+            or self.sign * (self.subject.value(pair[1]) - self.subject.value(pair[0])) >= -self.slack
+        ):
+            return None
+        return pair

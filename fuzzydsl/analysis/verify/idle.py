@@ -1,0 +1,58 @@
+"""Rules that can never fire."""
+
+from dataclasses import replace
+from math import inf
+
+import numpy as np
+
+from fuzzydsl.analysis.verify.boxes import Axis, Space
+from fuzzydsl.analysis.verify.goals import Never
+from fuzzydsl.analysis.verify.search import search
+from fuzzydsl.compiler.graph import Node, ordered
+from fuzzydsl.compiler.lowering import lower
+from fuzzydsl.compiler.program import Code
+from fuzzydsl.compiler.reverse import pruned
+from fuzzydsl.compiler.tape import Tape
+from fuzzydsl.compiler.unroll import unroll
+from fuzzydsl.ir.model import Model
+
+PROBES, MOST_SEARCHES = 2_048, 200
+
+
+def idle_rules(model: Model, steps: float) -> list[int]:
+    """Counted from 1. Each is proved; one that might be idle is left out."""
+    inputs = tuple(replace(variable, outside="extrapolate", missing=()) for variable in model.inputs)
+    outputs = tuple(replace(output, default=output.fallback) for output in model.outputs)
+    program = lower(replace(model, inputs=inputs, outputs=outputs), standalone=True, bounding=True)
+    flat = unroll(replace(program, code=Code(*pruned(program.code, ["degree"]))))
+    axes = list(map(Axis, inputs))
+    fires = {number: _fires(strength) for number, strength in enumerate(flat.strengths, 1) if not _is_unused(strength)}
+    if model.holding and model.feeding:  # a held result could make any rule fire that reads it
+        fires = {
+            number: node
+            for number, node in fires.items()
+            if not any(part.op == "hull" or part.op.endswith("mean") for part in ordered([node]))
+        }
+    space, tape = Space(axes, flat.inputs, list(fires.values())), Tape(flat.inputs, list(fires.values()))
+    rows = space.points(space.low[None].repeat(PROBES, 0), space.high[None].repeat(PROBES, 0), np.random.default_rng(0))
+    seen = np.any([(tape(part, part).low > 0.5).any(axis=0) for part in np.array_split(rows, 16)], axis=0)
+    possible = tape(space.low[None], space.high[None]).high[0] > 0.5
+    numbers = np.array(list(fires))
+    doubtful = numbers[possible & ~seen].tolist()
+    doubtful = sorted(doubtful, key=lambda number: not _reads_twice(fires[number]))[:MOST_SEARCHES]
+    proved = [n for n in doubtful if search(Never(axes, flat.inputs, fires[n]), steps / MOST_SEARCHES, 0).proved]
+    return sorted([*numbers[~possible].tolist(), *proved])
+
+
+def _is_unused(strength: Node) -> bool:
+    return strength.is_constant and strength.value != strength.value
+
+
+def _fires(strength: Node) -> Node:
+    return strength.args[0] > -inf if strength.op == "exp" else strength > 0
+
+
+def _reads_twice(fires: Node) -> bool:
+    """Only then can a rule be idle though each of its tests can hold."""
+    readings = [node.args[1] for node in ordered([fires]) if node.op == "term"]
+    return len(set(readings)) < len(readings)

@@ -1,0 +1,100 @@
+"""One output of a model, as the verifier sees it: a graph to bound, and the model itself to probe."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from fuzzydsl.analysis.verify.boxes import Axis
+from fuzzydsl.analysis.verify.slopes import Slopes
+from fuzzydsl.compiler.arrays import Floats
+from fuzzydsl.compiler.graph import Node, ordered
+from fuzzydsl.compiler.lowering import lower
+from fuzzydsl.compiler.predictor import Predictor
+from fuzzydsl.compiler.program import OUTPUTS, UNFIRED, Code, Program
+from fuzzydsl.compiler.reverse import pruned
+from fuzzydsl.compiler.unroll import Unrolled, unroll
+from fuzzydsl.ir.model import Model
+from fuzzydsl.ir.variables import Output
+
+MOST_SLOPES = 300_000  # nodes times inputs; a larger graph gets plain interval arithmetic, if that can serve
+
+
+class Subject:
+    def __init__(self, model: Model, output: Output) -> None:
+        self.model, self.output = model, output
+        self.axes = list(map(Axis, model.inputs))
+
+    def alone(
+        self, default: float | None, upstream: Callable[[Output], float | None] = lambda output: output.fallback
+    ) -> Model:
+        """The model with this output as its only result. Within the ranges, `outside` makes no difference."""
+        others = (output for output in self.model.all_outputs.values() if output is not self.output)
+        return replace(
+            self.model,
+            inputs=tuple(replace(variable, outside="extrapolate", missing=()) for variable in self.model.inputs),
+            outputs=(replace(self.output, hidden=False, default=default),),
+            hidden=tuple(replace(output, hidden=True, default=upstream(output)) for output in others),
+        )
+
+    @cached_property
+    def program(self) -> Program:
+        """A result that is held upstream could be anything, so nothing is proved where one would be read."""
+        return lower(self.alone(self.output.fallback, lambda o: None if o.holds else o.fallback), bounding=True)
+
+    def _unrolled(self, result: str) -> Unrolled:
+        return unroll(replace(self.program, code=Code(*pruned(self.program.code, [result]))))
+
+    @cached_property
+    def gaps(self) -> tuple[list[Node], Node]:
+        """The inputs, and a node that is 1 where no rule fires."""
+        flat = self._unrolled(UNFIRED.value)
+        return flat.inputs, flat.flags[-1]
+
+    @cached_property
+    def result(self) -> tuple[list[Node], Node]:
+        flat = self._unrolled(OUTPUTS.name)
+        return flat.inputs, flat.results[0]
+
+    @cached_property
+    def slopes(self) -> Slopes:
+        inputs, root = self.result
+        return Slopes(root, {x: axis.span for x, axis in zip(inputs, self.axes, strict=True)})
+
+    @property
+    def is_small(self) -> bool:
+        return len(ordered([self.result[1]])) * len(self.axes) <= MOST_SLOPES
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self.alone(self.output.fallback))
+
+    @cached_property
+    def _bare_predictor(self) -> Predictor:
+        return self._predictor if self.output.fallback is None else Predictor(self.alone(None))
+
+    def values(self, rows: Floats) -> Floats:
+        return self._predictor.rows(rows)[0][:, 0]
+
+    def value(self, row: Floats) -> float:
+        """As `predict` gives it for one row, which may differ in the last bit."""
+        return self._predictor.plain(row.tolist())[0][0]
+
+    def first_gap(self, rows: Floats) -> Floats | None:
+        predictor = self._bare_predictor
+        suspects = rows[np.isnan(predictor.rows(rows)[0][:, 0])]
+        return next((row[None] for row in suspects if predictor.row(row.tolist())[1].unfired), None)
+
+    @cached_property
+    def size(self) -> float:
+        """The output's spread, by which tolerances are measured."""
+        shares = np.random.default_rng(0).random((len(self.axes), 64))
+        columns = [
+            axis.between(np.array(axis.span[:1]), np.array(axis.span[1:]), own)
+            for axis, own in zip(self.axes, shares, strict=True)
+        ]
+        values = self.values(np.column_stack(columns))
+        values = values[np.isfinite(values)]
+        spreads = [np.ptp(np.quantile(values, [0.1, 0.9])), 1e-3 * np.median(abs(values))] if len(values) else [0.0]
+        return float(min(max(spreads) or 1.0, np.ptp(self.output.range or (0, np.inf))))

@@ -1,0 +1,155 @@
+"""What a program must say about itself to be bounded well by interval arithmetic.
+
+Term by term, an interval quotient of two sums knows nothing of the weights that they share. So a program for `bounding`
+names its averages, and adds facts that hold by construction. These operations mean something only on intervals:
+
+    mean(weights..., values...)   a weighted mean; `log_mean` takes the weights' logarithms
+    hull(a, b)                    some value between a and b
+    within(fact, value)           the value, which is known to lie within the fact
+    term(degree, reading)         a degree that depends on one reading alone
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from math import inf
+
+from fuzzydsl.compiler.graph import Array, Node, apply, fold, ordered, real, whole
+from fuzzydsl.compiler.lowering.circuit import Gate
+from fuzzydsl.compiler.lowering.classes import Scores, Votes
+from fuzzydsl.compiler.lowering.closed_form import Clipped, Scaled
+from fuzzydsl.compiler.lowering.mamdani import Mamdani
+from fuzzydsl.compiler.lowering.maxima import ExactMaxima
+from fuzzydsl.compiler.lowering.nodes import GAUSS, probes
+from fuzzydsl.compiler.lowering.premises import Premises, logarithmic
+from fuzzydsl.compiler.lowering.shapes import Shape, add_knots
+from fuzzydsl.compiler.lowering.strengths import write_strengths
+from fuzzydsl.compiler.lowering.sugeno import Sugeno
+from fuzzydsl.compiler.lowering.templates import Template, Use, applied, operation, reading
+from fuzzydsl.compiler.lowering.union import Masses, Quadrature
+from fuzzydsl.compiler.program import Builder
+
+FAINTEST = 1e-280  # a set that is this high has an area that does not underflow
+MOST_STEPS = 100_000  # of a defuzzifier that is bounded step by step; a longer one, by its terms' supports alone
+Cell = tuple[float, float, list[float]]  # its ends, and where the program looks at the terms within it
+
+
+class MarkedPremises(Premises):
+    def _is_clustered(self) -> bool:
+        return False
+
+    def _gate(self, template: Template, log: bool, operands: tuple[Gate, ...], use: Use = Use()) -> Gate:  # noqa: B008
+        if not use.readings:
+            return super()._gate(template, log, operands, use)
+        own = logarithmic(template, 0) if log else template
+        return self.circuit.gate(own._replace(formula=apply("term", own.formula, reading(0))), (), use)
+
+
+class Enclosed:
+    """A defuzzifier, written for intervals."""
+
+    def __init__(self, inner: Sugeno | Mamdani | Votes, premises: Premises) -> None:
+        self.inner = self.averaged = inner
+        self.scope = premises.model.origin.scope
+        if isinstance(inner, Sugeno) and not isinstance(inner, Scores) and inner.log and _reach_zero(inner.gates):
+            self.averaged = Sugeno(inner.output, premises, inner.readings, logarithms=False)
+
+    def write(self, build: Builder, degrees: Array) -> tuple[list[Node], Node]:
+        inner, averaged = self.inner, self.averaged
+        if isinstance(inner, Mamdani):
+            return self._mamdani(inner, build, degrees)
+        channels, fired = averaged.write(build, degrees)
+        gates = inner.gates.values() if isinstance(inner, Votes) else inner.gates
+        strongest = fold("max", (degrees[gate.place] for gate in gates))
+        if inner.log:
+            fired = strongest > -1e300
+        elif isinstance(inner, Sugeno) and inner.reduces:
+            fired = strongest > 0
+        if isinstance(averaged, Sugeno) and averaged.averages and not isinstance(averaged, Scores):
+            mean = _mean_of_rules(averaged, build, degrees)
+            channels = [apply("within", mean, channels[0]) if averaged.reduces else mean]
+        return channels, fired
+
+    def _mamdani(self, inner: Mamdani, build: Builder, degrees: Array) -> tuple[list[Node], Node]:
+        union, cells = inner.union, list(_cells(inner))
+        shapes = dict.fromkeys(implied.shape for implied in inner.sets)
+        heights = {shape: [[shape.degree(y) for y in points] for *_, points in cells] for shape in shapes}
+        joins = operation(inner.aggregation) == "max"
+        builtin = inner.aggregation in (self.scope.prelude or self.scope).norms.values()
+        if not (joins or (builtin and all(h >= 0 for shape in shapes for row in heights[shape] for h in row))):
+            return inner.write(build, degrees)  # one set might cancel another
+        strengths = [degrees[implied.strength.place] for implied in inner.sets]
+        peaks = {shape: real(max(0, *(h for row in rows for h in row))) for shape, rows in heights.items()}
+        highest = fold(
+            "max", (applied(s.implication, w, peaks[s.shape]) for s, w in zip(inner.sets, strengths, strict=True))
+        )
+        sure = highest - FAINTEST if joins else apply("where", fold("min", strengths) >= 0, highest - FAINTEST, real(0))
+        fired = apply("hull", sure, fold("max", strengths)) > 0
+        is_mean = inner.method.method == "centroid" and not inner.reduces and _steps(inner) <= MOST_STEPS
+        if is_mean and isinstance(union, Masses | Quadrature):
+            return [_mean_of_nodes(union, build, degrees)], fired
+        supports = {shape: _support(cells, rows) for shape, rows in heights.items()}
+        reaching = [(w, supports[s.shape]) for s, w in zip(inner.sets, strengths, strict=True) if supports[s.shape]]
+        weights = [apply("hull", real(0), apply("max", w, 0) if joins else w) for w, _ in reaching]
+        value = apply("mean", *weights, *(apply("hull", *ends) for _, ends in reaching)) if reaching else real(0)
+        if _steps(inner) <= MOST_STEPS // 10:
+            value = apply("within", value, inner.write(build, degrees)[0][0])
+        return [value], fired
+
+
+def _reach_zero(gates: Iterable[Gate]) -> bool:
+    """Whether any of these logarithms is of a degree that can be 0, where it has no finite slope."""
+    seen, waiting = set[Gate](), list(gates)
+    while waiting:
+        seen.add(gate := waiting.pop())
+        waiting += [operand for operand in gate.operands if operand not in seen]
+    nodes = ordered({gate.template.formula for gate in seen})
+    return any(node.op == "log" and node.varies and node.args[0].op == "max" for node in nodes)
+
+
+def _mean_of_rules(sugeno: Sugeno, build: Builder, degrees: Array) -> Node:
+    weights = [degrees[gate.place] for gate in sugeno.gates]
+    if sugeno.reduces:
+        weights = [apply("hull", degrees[gate.place], w) for gate, w in zip(sugeno.lower_gates, weights, strict=True)]
+    strengths, _ = write_strengths(sugeno.gates, sugeno.log, build, degrees)
+    values = sugeno.values(sugeno.channels[None], strengths, build.size("RULES", len(weights)), build, guards=False)
+    return apply("log_mean" if sugeno.log else "mean", *weights, *(values[k] for k in range(len(weights))))
+
+
+def _mean_of_nodes(union: Masses | Quadrature, build: Builder, degrees: Array) -> Node:
+    nodes = union.nodes(build, degrees)
+    masses = build.array("masses", nodes.count_)
+    with build.loop(nodes.count_) as k:
+        build.set(masses[k], nodes.weight(k) * nodes.degree(k, 0))
+    places = [whole(place) for place in range(build.finish().size(nodes.count_))]
+    return apply("mean", *map(masses.__getitem__, places), *map(nodes.position, places))
+
+
+def _steps(inner: Mamdani) -> float:
+    union = inner.union
+    if isinstance(union, Quadrature):
+        present = sum(sum(union.present[implied.shape]) for sets in union.sides for implied in sets)
+        return (1 if union.samples else len(GAUSS)) * (present + 2 * len(union.samples or union.edges))
+    if isinstance(union, Clipped | Scaled):
+        return len(union.pieces)
+    return inf if isinstance(union, ExactMaxima) else len(inner.sets)
+
+
+def _cells(inner: Mamdani) -> Iterator[Cell]:
+    union = inner.union
+    if isinstance(union, Masses):
+        yield from ((at, at, [at]) for at in (shape.values[0] for shape in union.shapes))
+    elif isinstance(union, Quadrature):
+        yield from ((y, y, [y]) for y, _ in union.samples)
+        yield from ((a, b, [a + (b - a) * share for share, _ in GAUSS]) for a, b in pairwise(union.edges))
+    else:
+        knots = list(inner.span)
+        shapes: set[Shape] = {implied.shape for implied in inner.sets}
+        add_knots(knots, sorted(corner for shape in shapes for corner in shape.corners(inner.span)))
+        if isinstance(union, ExactMaxima):
+            add_knots(knots, (y for stretch in union.stretches for y in stretch[:2]))
+        yield from ((a, b, probes(a, b)) for a, b in pairwise(knots))
+
+
+def _support(cells: list[Cell], heights: list[list[float]]) -> tuple[float, ...]:
+    present = [cell for cell, row in zip(cells, heights, strict=True) if max(row) > 0]
+    return (present[0][0], present[-1][1]) if present else ()
