@@ -200,6 +200,7 @@ class Model:
         from fuzzydsl.report.study import of_model
 
         return write_report(of_model(self._with_rules(), data, sheet), path, figures)
+
     def verify(self, effort: float = 1.0, jobs: int | None = None) -> Verification:
         """Prove over the inputs' ranges that some rule always fires and each `require` holds, or find a witness."""
         from fuzzydsl.analysis.verify import verify

@@ -29,6 +29,7 @@ from fuzzydsl.compiler.lowering.union import Masses, Quadrature
 from fuzzydsl.compiler.program import Builder
 
 FAINTEST = 1e-280  # a set that is this high has an area that does not underflow
+NARROWEST = 1e7  # times the width of a set, which is then as wide as the range
 MOST_STEPS = 100_000  # of a defuzzifier that is bounded step by step; a longer one, by its terms' supports alone
 Cell = tuple[float, float, list[float]]  # its ends, and where the program looks at the terms within it
 
@@ -82,15 +83,17 @@ class Enclosed:
         highest = fold(
             "max", (applied(s.implication, w, peaks[s.shape]) for s, w in zip(inner.sets, strengths, strict=True))
         )
-        sure = highest - FAINTEST if joins else apply("where", fold("min", strengths) >= 0, highest - FAINTEST, real(0))
+        lack = real(0) if joins else apply("max", -fold("min", strengths), 0)  # a sum could cancel a negative strength
+        sure = highest - FAINTEST - NARROWEST * lack
         fired = apply("hull", sure, fold("max", strengths)) > 0
         is_mean = inner.method.method == "centroid" and not inner.reduces and _steps(inner) <= MOST_STEPS
         if is_mean and isinstance(union, Masses | Quadrature):
             return [_mean_of_nodes(union, build, degrees)], fired
         supports = {shape: _support(cells, rows) for shape, rows in heights.items()}
         reaching = [(w, supports[s.shape]) for s, w in zip(inner.sets, strengths, strict=True) if supports[s.shape]]
-        weights = [apply("hull", real(0), apply("max", w, 0) if joins else w) for w, _ in reaching]
+        weights = [apply("hull", real(0), apply("max", w, 0)) for w, _ in reaching]
         value = apply("mean", *weights, *(apply("hull", *ends) for _, ends in reaching)) if reaching else real(0)
+        value = value if joins else apply("where", lack > 1e-14, apply("hull", -inf, inf), value)
         if _steps(inner) <= MOST_STEPS // 10:
             value = apply("within", value, inner.write(build, degrees)[0][0])
         return [value], fired
