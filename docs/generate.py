@@ -1,13 +1,21 @@
-"""Writes stages.md, and the table of features in targets.md, from the code. Run it after changing an option."""
+"""Writes stages.md, the gallery of families and the table of features in targets.md, from the code."""
 
 import inspect
 import re
+from itertools import product
 from pathlib import Path
 
+import numpy as np
+
+from fuzzydsl.compiler.arrays import evaluate_columns
+from fuzzydsl.ir.check import prelude
 from fuzzydsl.ir.defuzzifiers import Defuzzifier
+from fuzzydsl.ir.expressions import evaluate
+from fuzzydsl.ir.formulas import Family
 from fuzzydsl.ir.model import Data, Trained
 from fuzzydsl.ir.options import REQUIRED, Option, options_of
 from fuzzydsl.ir.rules import Block, Table
+from fuzzydsl.ir.spelling import spell
 from fuzzydsl.ir.variables import Input, Output
 from fuzzydsl.targets import FEATURES, TARGETS
 from fuzzydsl.training import registry
@@ -89,8 +97,72 @@ def features() -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+GALLERY = """<!-- Written by docs/generate.py. Change the prelude, and run it again. -->
+# Families
+
+Each built-in family, drawn from its formula in [the prelude](../fuzzydsl/ir/prelude.fuzzy) for `x` from 0 to 10.
+[The language](language.md#families) says how to use them, and how to declare your own.
+
+![A curve of each family](families.svg)
+
+| Family | Drawn with | Requires | For `partition` | For `tsukamoto` |
+|---|---|---|---|---|"""
+X = np.linspace(0, 10, 101)
+COLUMNS, WIDTH, HEIGHT = 5, 150, 95  # of the gallery's cells
+
+
+def curves(family: Family, settings: np.ndarray) -> np.ndarray:
+    columns = dict(
+        zip(family.parameters, np.repeat(settings, len(X), axis=0).T, strict=True), x=np.tile(X, len(settings))
+    )
+    return evaluate_columns(family.membership, columns, len(settings) * len(X)).reshape(len(settings), -1)
+
+
+def example(family: Family) -> list[float]:
+    """Its `start`, or else the plain numbers, all different, that come nearest to a bump or to a slope."""
+    if family.start:
+        return [float(f"{evaluate(start, {'middle': 5, 'spread': 2}):.2g}") for start in family.start]
+    every = product([5, 2, 8, 3, 7, 1, 0.4, -2], repeat=len(family.parameters))
+    settings = np.array(
+        [values for values in every if len(set(values)) == len(values) and not family.unmet(values)], float
+    )
+    drawn, slope = curves(family, settings), np.clip((X - 2) / 6, 0, 1)
+    shapes = {0.0: np.exp(-((X - 5) ** 2) / 6), 0.07: slope, 0.08: 1 - slope}  # by a handicap
+    misses = np.min([handicap + np.mean((drawn - shape) ** 2, axis=1) for handicap, shape in shapes.items()], axis=0)
+    fits = (drawn.min(axis=1) >= 0) & (drawn.max(axis=1) <= 1) & (drawn.max(axis=1) > 0.9)
+    return settings[np.where(fits, misses.round(4), np.inf).argmin()].tolist()
+
+
+def gallery() -> dict[str, str]:
+    """The text of the page and of its picture, by file."""
+    families, rows, cells = list(prelude().families.values()), [], []
+    for place, family in enumerate(families):
+        values, requires = example(family), ", ".join(f"`{spell(part)}`" for part in family.requirements)
+        texts = (
+            f"`{family.name}({', '.join(family.parameters)})`",
+            ", ".join(f"{value:g}" for value in values),
+            requires,
+        )
+        rows.append(f"| {' | '.join([*texts, 'yes' * bool(family.start), 'yes' * bool(family.inverse)])} |")
+        heights = (55 - 55 * curves(family, np.array([values]))[0]).round(1)
+        bends = np.flatnonzero(abs(np.diff(heights, 2, prepend=-99, append=-99)) > 0.01)
+        points = " ".join(f"{13 * x:.1f},{y:g}" for x, y in zip(X[bends], heights[bends], strict=True))
+        cells.append(
+            f'<g transform="translate({10 + place % COLUMNS * WIDTH} {10 + place // COLUMNS * HEIGHT})">'
+            f'<polygon points="0,55 {points} 130,55" fill="#dcebf7"/>'
+            f'<polyline points="{points}" fill="none" stroke="#1f6fb2" stroke-width="1.4"/>'
+            f'<path d="M0 55h130" stroke="#8793a1" stroke-width="1.6"/><text x="65" y="72">{family.name}</text></g>'
+        )
+    size = f'width="{COLUMNS * WIDTH}" height="{-(-len(families) // COLUMNS) * HEIGHT}"'
+    style = 'font-family="monospace" font-size="12" text-anchor="middle" stroke-linejoin="round"'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {style}><rect {size} fill="#fff"/>'
+    return {"families.md": "\n".join([GALLERY, *rows, ""]), "families.svg": "\n".join([opening, *cells, "</svg>\n"])}
+
+
 if __name__ == "__main__":
     targets = PAGE.with_name("targets.md")
     text = re.sub(r"^\| Feature .*\|(\n\|.*)*", lambda _: features(), targets.read_text("utf-8"), flags=re.MULTILINE)
     targets.write_text(text, "utf-8", newline="\n")
     PAGE.write_text(page(), "utf-8", newline="\n")
+    for name, content in gallery().items():
+        PAGE.with_name(name).write_text(content, "utf-8", newline="\n")

@@ -42,6 +42,8 @@ def test_the_generated_page_is_current():
     generator = runpy.run_path(str(ROOT / "docs" / "generate.py"))
     assert generator["PAGE"].read_text("utf-8") == generator["page"](), "run `python docs/generate.py`"
     assert generator["features"]() in (ROOT / "docs" / "targets.md").read_text("utf-8")
+    for name, content in generator["gallery"]().items():
+        assert (ROOT / "docs" / name).read_text("utf-8") == content, "run `python docs/generate.py`"
 
 
 @pytest.mark.parametrize("text", list(specs()))

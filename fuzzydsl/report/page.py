@@ -26,8 +26,8 @@ from fuzzydsl.targets.description import fingerprint
 
 TEMPLATES = Path(__file__).with_name("templates")
 NOTEBOOK_VARIABLES = 9
-_WORDS = re.compile(r"`([^`]*)`|(?<![\w.])(is|and|or|not|with)(?!\w)|( \* |(?<= )[-+] )")
-_SIGNS = {" * ": "\xa0\N{MULTIPLICATION SIGN}\xa0", "- ": "\N{MINUS SIGN}\xa0", "+ ": "+\xa0"}
+_WORDS = re.compile(r"`([^`]*)`|(?<![\w.])(is|and|or|not|with)(?!\w)|( \* |(?<= )[-+] |(?<=[ (])-)")
+_SIGNS = {" * ": "\xa0\N{MULTIPLICATION SIGN}\xa0", "- ": "\N{MINUS SIGN}\xa0", "+ ": "+\xa0", "-": "\N{MINUS SIGN}"}
 
 
 def plots_of(study: Study) -> dict[str, Iterator[Plot]]:
@@ -105,9 +105,11 @@ def _phrase(text: str) -> Markup:
     )
 
 
-def _prose(text: str) -> Markup:
+def _prose(text: str, capital: bool = True) -> Markup:
     """A note, with its `names` as code."""
-    return Markup(re.sub("`([^`]*)`", r"<code>\1</code>", str(escape(text[:1].upper() + text[1:]))))
+    return Markup(
+        re.sub("`([^`]*)`", r"<code>\1</code>", str(escape(text[:1].upper() + text[1:] if capital else text)))
+    )
 
 
 @cache

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
-from math import log, sqrt
+from math import inf, log, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.numbers import has_fixed
 from fuzzydsl.ir.rules import Block, Conclusion, Equation, Is, Rule, Table, all_of, default_norms
 from fuzzydsl.ir.spelling import spell
-from fuzzydsl.ir.variables import Output, Term
+from fuzzydsl.ir.variables import Output, Term, Variable
 from fuzzydsl.syntax.tree import Comments
 from fuzzydsl.training.naming import placeholder
 from fuzzydsl.training.stage import Refusal
@@ -74,6 +74,15 @@ def _category_degrees(indicators: list[Feature], centres: Floats, sigmas: Floats
     rows = np.array([[label == feature.label for feature in indicators] for label in categories.labels], float)
     logs = -0.5 * np.sum(((rows - centres[:, None]) / sigmas[:, None]) ** 2, axis=2)
     return np.exp(np.maximum(logs - logs.max(axis=0), -200)).tolist()
+
+
+def everywhere(variable: Variable, spec: Model) -> Partition:
+    """One premise that always holds."""
+    if variable.categories:
+        term = Term(placeholder(0), variable.categories.grades, (Number(1.0),) * len(variable.categories.labels))
+    else:
+        term = Term(placeholder(0), spec.origin.scope.families["trapezoid"], tuple(map(Number, (-inf, -inf, inf, inf))))
+    return Partition({variable.name: [term]}, [[Is(variable.name, term.name)]])
 
 
 def equations(model: Model, bases: Sequence[Expression], coefficients: Floats) -> tuple[Conclusion, ...]:

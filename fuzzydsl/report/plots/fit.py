@@ -91,7 +91,7 @@ def _over_time(output: Output, series: list[_Series]) -> Iterator[Plot]:
             legend(figure, lines, names)
             yield Plot(
                 f"residuals-over-time-{output.name}",
-                "Residuals over time. A drift means that the process has changed.",
+                "Residuals over time. A drift suggests that the process has changed.",
                 figure,
             )
 

@@ -140,5 +140,7 @@ def _surfaces(study: Study, output: Output, pair: tuple[int, int], solid: bool) 
     axes.grid(False)
     dots = " Dots are the data's rows: far from them, the model is guessing." * (study.inputs is not None)
     yield Plot(
-        f"map-{name}", f"{'The likeliest class' if output.categories else 'The same from above'}.{dots}{gaps}", figure
+        f"map-{name}",
+        f"{'The likeliest class, with other inputs held' if output.categories else 'The same from above'}.{dots}{gaps}",
+        figure,
     )

@@ -1,12 +1,12 @@
 """How training went: self-organising maps, convergence and candidates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from fuzzydsl.ir.model import Model
-from fuzzydsl.report.plots import BLUE, GREEN, GREY, INK, LARGE, PALE, Plot, canvas, label, legend, short
+from fuzzydsl.report.plots import BLUE, GREEN, INK, LARGE, PALE, Plot, canvas, label, legend, short
 from fuzzydsl.report.study import Study
 from fuzzydsl.training.filter.som import chance_limits
 from fuzzydsl.training.pipeline import StageResult
@@ -27,16 +27,13 @@ def training_plots(study: Study) -> Iterator[Plot]:
     for stage in study.stages:
         if not stage.candidate or path.startswith(f"{stage.candidate}/"):
             yield from [_nodes(stage)] if stage.nodes else []
-            rivals = [
-                other for other in study.stages if other.stage == stage.stage and other.candidate != stage.candidate
-            ]
-            yield from [_convergence(stage, rivals[:MOST_CANDIDATES], measure)] if len(stage.curve) > 1 else []
+            yield from [_convergence(stage, measure)] if len(stage.curve) > 1 else []
     if study.candidates:
         shown = sorted(study.candidates, key=lambda standing: standing.check_rmse)[:MOST_CANDIDATES]
         errors = np.nan_to_num([standing.check_rmse for standing in shown], posinf=np.nan)
         figure, axes = canvas(LARGE, f"{measure}, on the check rows")
         bars = axes.barh(range(len(shown)), errors, 0.65, color=[GREEN if c.kept else PALE for c in shown])
-        axes.bar_label(bars, [f" {error:.3g}" for error in errors])
+        axes.bar_label(bars, [f"{error:#.3g}" for error in errors], padding=4)
         axes.set_yticks(range(len(shown)), [short(standing.name) for standing in shown])
         axes.invert_yaxis()
         axes.margins(x=0.15)
@@ -44,14 +41,9 @@ def training_plots(study: Study) -> Iterator[Plot]:
         yield Plot("candidates", "The candidates. The one with the least check error was kept.", figure)
 
 
-def _convergence(stage: StageResult, rivals: Sequence[StageResult], measure: str) -> Plot:
+def _convergence(stage: StageResult, measure: str) -> Plot:
     figure, axes = canvas(LARGE, "step", measure)
-    others = [_draw(axes, rival, 1, color=GREY, linewidth=0.7, alpha=0.6) for rival in rivals]
-    lines = {
-        "training rows": _draw(axes, stage, 0, color=BLUE),
-        "check rows": _draw(axes, stage, 1, color=GREEN),
-        "other candidates, check rows": next(filter(None, others), None),
-    }
+    lines = {"training rows": _draw(axes, stage, 0, BLUE), "check rows": _draw(axes, stage, 1, GREEN)}
     drawn = {name: line for name, line in lines.items() if line}
     legend(figure, list(drawn.values()), list(drawn))
     low, high = axes.dataLim.intervaly
@@ -67,12 +59,12 @@ def _convergence(stage: StageResult, rivals: Sequence[StageResult], measure: str
     return Plot(f"convergence-{title}", f"Convergence of `{title}`.", figure)
 
 
-def _draw(axes: Any, stage: StageResult, column: int, **style: Any) -> Any:
+def _draw(axes: Any, stage: StageResult, column: int, colour: str) -> Any:
     errors = np.array([epoch[column] for epoch in stage.curve], float)
     if not np.isfinite(errors).any():
         return None
     steps = np.unique(np.geomspace(1, len(errors), MOST_POINTS).round().astype(int))  # early ones change most
-    return axes.plot(steps, errors[steps - 1], **style)[0]
+    return axes.plot(steps, errors[steps - 1], color=colour)[0]
 
 
 def _nodes(stage: StageResult) -> Plot:

@@ -1,17 +1,15 @@
 """A network as rules on the user's own variables."""
 
-from math import exp, inf
+from math import exp
 
 import numpy as np
 
 from fuzzydsl.data.features import Feature, features
 from fuzzydsl.ir.expressions import Call, Expression, Number
 from fuzzydsl.ir.model import Model
-from fuzzydsl.ir.rules import Is
 from fuzzydsl.ir.variables import Term
 from fuzzydsl.training.auto.networks import Network
-from fuzzydsl.training.naming import placeholder
-from fuzzydsl.training.rule_bases import Partition, cluster_partition, equations, with_rules
+from fuzzydsl.training.rule_bases import cluster_partition, equations, everywhere, with_rules
 from fuzzydsl.training.stage import Context
 
 
@@ -37,16 +35,6 @@ def as_model(network: Network, context: Context) -> Model:
         premises = [known[network.columns[place]] for place in tested]
         partition = cluster_partition(premises, centres[order][:, tested], sigmas[order][:, tested], term)
     else:
-        partition = _everywhere(columns[0], spec)
+        partition = everywhere(columns[0].variable, spec)
     conclusions = [equations(spec, list(map(basis, columns)), rule[:, [*used, -1]]) for rule in coefficients[order]]
     return with_rules(spec, partition._replace(conclusions=conclusions), context.notes)
-
-
-def _everywhere(feature: Feature, spec: Model) -> Partition:
-    """One premise that always holds."""
-    variable = feature.variable
-    if variable.categories:
-        term = Term(placeholder(0), variable.categories.grades, (Number(1.0),) * len(variable.categories.labels))
-    else:
-        term = Term(placeholder(0), spec.origin.scope.families["trapezoid"], tuple(map(Number, (-inf, -inf, inf, inf))))
-    return Partition({variable.name: [term]}, [[Is(variable.name, term.name)]])

@@ -9,6 +9,7 @@ from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.numbers import Numbering
 from fuzzydsl.ir.options import option, real
+from fuzzydsl.ir.rules import tests_in
 from fuzzydsl.training.consequents import MAX_COLUMNS
 from fuzzydsl.training.optimise import Optimiser
 from fuzzydsl.training.optimise.adam import Adam
@@ -20,8 +21,7 @@ from fuzzydsl.training.simplify import cuts
 from fuzzydsl.training.simplify.rewriting import inputs_used, without_zeros
 from fuzzydsl.training.stage import Context, Refusal, Stage
 
-# Once rules share terms, a kernel no longer depends on which inputs they test. So in this order little is compiled.
-KINDS = cuts.idle_rules, cuts.like_terms, cuts.idle_inputs, cuts.idle_tests
+KINDS = cuts.idle_inputs, cuts.idle_tests, cuts.idle_rules, cuts.like_terms
 ROUNDS = 3
 PATIENCE = 3  # single cuts of a kind that may fail before the next kind has its turn
 MOST_ROWS = 20_000  # on which trials are retuned
@@ -42,12 +42,14 @@ class Simplify(Stage):
         judge, simple = _Judge(model, context, self.tolerance), model
         for turn in range(ROUNDS):
             before = simple
-            for place, kind in enumerate(KINDS, 1):
+            for place, kind in enumerate(KINDS[2:] + KINDS[:2] if _has_own_terms(simple) else KINDS, 1):
                 simple = _cut_down(simple, kind, judge)
                 context.advance(turn * len(KINDS) + place, ROUNDS * len(KINDS))
             if simple is before:
                 break
         simple = without_zeros(simple)
+        if len(simple.rules) == 1 and (plain := cuts.unconditional(simple, context.rows)) and judge.passes(plain):
+            simple = plain
         context.notes.append(_summary(model, simple))
         return simple, context.rows
 
@@ -97,6 +99,12 @@ def _cut_down(model: Model, kind: cuts.Kind, judge: _Judge) -> Model:
         else:
             failed.add(open_cuts[0])
     return model
+
+
+def _has_own_terms(model: Model) -> bool:
+    """If so, each set of tested inputs would need kernels of its own, and so inputs wait until terms have merged."""
+    tests = [test for rule in model.rules for test in tests_in(rule.premise)]
+    return len(set(tests)) == len(tests)
 
 
 def _tuner(model: Model) -> Optimiser | None:

@@ -1,6 +1,7 @@
 """The kinds of cut. Each offers what could go from a model, with what seems to cost least first."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -15,7 +16,9 @@ from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.numbers import has_fixed
 from fuzzydsl.ir.variables import Input, Term, Variable
+from fuzzydsl.training.editing import with_each_rule, with_terms
 from fuzzydsl.training.learned import Learned
+from fuzzydsl.training.rule_bases import everywhere
 from fuzzydsl.training.scores import row_losses
 from fuzzydsl.training.simplify import rewriting
 
@@ -63,12 +66,10 @@ def idle_tests(model: Model, rows: Rows) -> Offer:
 
 def like_terms(model: Model, rows: Rows) -> Offer:
     """Pairs, with no term in two of them."""
-    spec, pairs = rows.dataset.model, list[tuple[float, str, str, str]]()
-    learned = Learned.still_in(spec).terms
+    pairs: list[tuple[float, str, str, str]] = []
     for variable in model.all_variables.values():
-        declared = spec.all_variables[variable.name].terms if variable.name not in learned else ()
         terms = [term for term in variable.terms if not has_fixed([term])]
-        least = ALIKE if {term.name for term in terms} & {term.name for term in declared} else 0.01
+        least = ALIKE if _has_users_terms(variable, rows) else 0.01
         table = _likeness(variable, terms, rows) if terms else np.eye(0)
         pairs += [
             (table[i, j], variable.name, a.name, b.name)
@@ -81,6 +82,25 @@ def like_terms(model: Model, rows: Rows) -> Offer:
             taken.update(both)
             cuts.append((name, first, second))
     return Offer(cuts, partial(rewriting.with_merged_terms, model, _usage(model, rows)))
+
+
+def unconditional(model: Model, rows: Rows) -> Model | None:
+    """A lone rule's tests decide nothing. Unless they are the user's, it gets one that always holds."""
+    tested = [variable for variable in model.inputs if variable.name in rewriting.tested(model)]
+    if (
+        not tested
+        or rewriting.is_fixed(model, rule := model.rules[0])
+        or any(_has_users_terms(v, rows) for v in tested)
+    ):
+        return None
+    terms, ((test,),), _ = everywhere(tested[0], model)
+    return with_terms(with_each_rule(model, [replace(rule, premise=test)]), {v.name: () for v in tested} | dict(terms))
+
+
+def _has_users_terms(variable: Variable, rows: Rows) -> bool:
+    spec = rows.dataset.model
+    declared = () if variable.name in Learned.still_in(spec).terms else spec.all_variables[variable.name].terms
+    return not {term.name for term in declared}.isdisjoint(term.name for term in variable.terms)
 
 
 def _form(term: Term) -> object:
