@@ -2,7 +2,9 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -55,9 +57,10 @@ def note(*notes: str) -> None:
 def guard_inputs(output: StrPath | None, inputs: Iterable[object]) -> None:
     """A slip of the keyboard must not replace what is being read."""
     for path in inputs:
-        both_exist = output and isinstance(path, str | os.PathLike) and os.path.isfile(path) and os.path.isfile(output)
-        if both_exist and os.path.samefile(path, output):  # type: ignore[arg-type]
-            raise FuzzyError(f"{output}: error: this file is read by the same command\n = write to another")
+        if output and isinstance(path, str | os.PathLike) and os.path.isfile(output):
+            with suppress(OSError, ValueError):  # it is absent, or no file
+                if os.path.samestat(os.stat(sys.stdin.fileno() if path == "-" else path), os.stat(output)):
+                    raise FuzzyError(f"{output}: error: this file is read by the same command\n = write to another")
 
 
 def guard_spec_name(output: str | None) -> None:

@@ -123,7 +123,7 @@ def _with_units(header: Header, records: Sequence[Record]) -> Header:
     numeric = [
         cell for at, cell in enumerate(cells) if not below or any(map(is_number, (r[at] for r in below if r[at:])))
     ]
-    dashes = len(cells) > 1 and set(trimmed(cells)) == {"-"}
+    dashes = cells.count("-") > 1 and set(cells) <= {"-", ""}
     ruled = all(re.fullmatch("|[-=]{3,}", cell) for cell in cells)
     if ruled or dashes or (any(map(is_unit, numeric)) and not any(map(is_number, cells))):
         cells = [*cells, *[""] * len(header.names)]

@@ -9,7 +9,7 @@ from fuzzydsl.syntax.tree import RESERVED
 
 _STRAY = {
     "\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}\N{DOUBLE LOW-9 QUOTATION MARK}"
-    "\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}": (
+    "\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}«»": (
         "this is a curly quote, as word processors type them",
         'use the straight double quote: "',
     ),

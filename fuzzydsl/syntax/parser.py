@@ -121,10 +121,13 @@ def _shape(block: str, types: tuple[str, ...]) -> Node:
 
     Rules mostly differ in their names and numbers alone, and a keystroke changes one statement, so few are parsed.
     """
-    feed: Callable[..., Any] = _lark().parse_interactive("").parser_state.feed_token
+    state = _lark().parse_interactive("").parser_state
+    feed: Callable[..., Any] = state.feed_token
     feed(Token(f"_IN_{block.upper()}", "", 0, 0))
     for place, kind in enumerate(types):
         feed(Token(kind, str(place), place, place))
+        if len(state.state_stack) > 20 * MAX_DEPTH:  # too deep already, whatever follows
+            return Node("", "", (), 0, place, MAX_DEPTH + 1)
     return feed(Token("$END", "", len(types), len(types)), True)
 
 

@@ -12,6 +12,7 @@ from fuzzydsl.ir.scope import Scope
 from fuzzydsl.syntax.diagnostics import Abandoned, Span
 from fuzzydsl.syntax.tree import Node, Statement
 from fuzzydsl.training import registry
+from fuzzydsl.training.estimates import MAX_CANDIDATES, candidate_count, check_populations
 from fuzzydsl.training.plan import Candidates, Interval, KeepBest, OneOf, Plan, Search, Step, Steps, all_steps, genes
 from fuzzydsl.training.stage import Refusal
 
@@ -31,6 +32,8 @@ def read_plan(model: Model) -> Plan | None:
         model.blocks or {"partition", "auto"} & set(verbs) or scope.report.doubtful
     ):
         scope.report.error(statement.head, "there are no rules to train", "write some, or add a `partition` stage")
+    if errors == scope.report.errors:
+        check_populations(model, steps)
     return Plan(steps, **options)
 
 
@@ -47,6 +50,9 @@ class _Reader:
         for line in statement.body or ():
             with self.report.recovering():
                 items.append(self.item(line))
+        if (count := candidate_count(tuple(items))) > MAX_CANDIDATES:
+            message = f"these forks would make {count:,} candidates, and the limit is {MAX_CANDIDATES:,}"
+            self.report.error(statement.head, message, "put `keep best` between them")
         return tuple(items)
 
     def item(self, line: Statement) -> Step | OneOf | Candidates | Search | KeepBest:

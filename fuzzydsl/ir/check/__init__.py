@@ -9,6 +9,7 @@ from fuzzydsl.files import located
 from fuzzydsl.ir.check.formulas import declare_formulas
 from fuzzydsl.ir.check.requirements import check_requirements
 from fuzzydsl.ir.check.rules import RuleChecker
+from fuzzydsl.ir.check.size import refuse_oversized
 from fuzzydsl.ir.check.variables import check_variables
 from fuzzydsl.ir.expressions import lags_in, names_in
 from fuzzydsl.ir.model import FORMAT, Data, Model, Origin, Trained, Verbatim
@@ -32,6 +33,7 @@ def prelude() -> Scope:
 
 def check(report: Reporter, path: Path | None = None, parsed: Parsed | None = None) -> Model:
     """The model in the reporter's source. It is whole only if `report.finish()` then passes."""
+    refuse_oversized(report)
     statements, closing = parsed or parse(report)
     opening: tuple[str, ...] = ()
     if statements:  # the comments that open a file describe it, wherever its first statement ends up

@@ -6,6 +6,7 @@ from itertools import pairwise, product
 from fuzzydsl.errors import counted
 from fuzzydsl.ir.check.formulas import PROBES
 from fuzzydsl.ir.check.outputs import check_outputs
+from fuzzydsl.ir.check.size import TOO_MANY_RULES
 from fuzzydsl.ir.check.variables import equation_reader
 from fuzzydsl.ir.expressions import numbers_in
 from fuzzydsl.ir.formulas import Formula
@@ -64,7 +65,7 @@ class RuleChecker:
     def counted_in(self, at: Located) -> None:
         self.count += 1
         if self.count > MAX_RULES:
-            self.report.error(at, f"a model has at most {MAX_RULES:,} rules", "cluster the inputs, or use fewer terms")
+            self.report.error(at, *TOO_MANY_RULES)
             self.report.finish()
 
     def rule(self, line: Statement) -> Rule:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from fuzzydsl.ir.categories import MAX_CATEGORIES, Categories
+from fuzzydsl.ir.check.size import MAX_TERMS, TOO_MANY_VARIABLES
 from fuzzydsl.ir.check.terms import is_equation, read_equation_term, read_term
 from fuzzydsl.ir.expressions import Call, Constant, Expression, Name
 from fuzzydsl.ir.model import MAX_INPUTS
@@ -21,7 +22,12 @@ def check_variables(statements: Iterable[Statement], scope: Scope) -> tuple[dict
     variables: dict[str, Variable] = {}
     places: dict[str, Span] = {}
     equations: dict[str, list[Statement]] = {}  # which can be read only once all variables are known
+    terms = 0
     for statement in statements:
+        terms += len(statement.body or ()) * len(statement.head.children[0].children)  # each variable gets a copy
+        if terms > MAX_TERMS:
+            scope.report.error(statement.head, f"a model has at most {MAX_TERMS:,} terms", "declare fewer")
+            scope.report.finish()
         template, lines = _template(statement, scope)
         for node in statement.head.children[0].children:
             with scope.report.recovering():
@@ -31,7 +37,7 @@ def check_variables(statements: Iterable[Statement], scope: Scope) -> tuple[dict
                             node, f"`{name}` is declared twice", "rename one; `from = ...` names its column"
                         )
                     if len(variables) == MAX_INPUTS:
-                        scope.report.fail(node, f"a model has at most {MAX_INPUTS:,} variables", "leave some out")
+                        scope.report.fail(node, *TOO_MANY_VARIABLES)
                     variables[name], places[name] = (
                         replace(template, name=name, from_=source),
                         Span(node.start, node.end),

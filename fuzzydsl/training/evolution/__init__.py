@@ -55,8 +55,11 @@ class Evolution(ABC):
     def evolve(self, problem: Problem, members: Floats) -> Iterator[tuple[Floats, float]]:
         """The leader after each generation."""
 
-    def minimise(self, problem: Problem) -> Iterator[tuple[Floats, float]]:
-        if (cells := self.population * len(problem.low)) > MAX_CELLS:
+    def check_size(self, genes: int) -> None:
+        if (cells := self.population * genes) > MAX_CELLS:
             message = f"the population would hold {cells:,} numbers, and the limit is {MAX_CELLS:,}"
             raise Refusal(message, "use a smaller population, or fewer rules")
+
+    def minimise(self, problem: Problem) -> Iterator[tuple[Floats, float]]:
+        self.check_size(len(problem.low))
         return self.evolve(problem, problem.members(self.population))
