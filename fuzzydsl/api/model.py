@@ -219,8 +219,9 @@ class Model:
         """
         from fuzzydsl.targets import Options, emit
 
-        is_unfinished = target in FORMATS and all(variable.terms for variable in self.definition.inputs)
-        definition = self.definition if is_unfinished and not self.definition.train else self._with_rules()
+        # Other tools open a model that has its terms and no rules yet.
+        is_drafted = target in FORMATS and all(each.declared_terms for each in self.definition.variables.values())
+        definition = self.definition if is_drafted and not self.definition.train else self._with_rules()
         return emit(definition, target, None if path is None else Path(path), Options(**options))
 
     @cached_property

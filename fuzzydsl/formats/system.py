@@ -145,6 +145,13 @@ class System:
             terms[part.variable].append(part.term)
         return terms
 
+    def names(self) -> "Names":
+        """A source of names for further variables."""
+        names = Names()
+        for variable in self.variables:
+            names.new(variable.name)
+        return names
+
     def tested(self) -> set[Variable]:
         return {test.variable for rule in self.rules for test in tests_in(rule.premise)}
 

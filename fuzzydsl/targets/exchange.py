@@ -80,7 +80,7 @@ def _difference(output: Output, twin: Output, ours: list[float], theirs: list[fl
     if not lost and gap <= EXACT * max([high - low, *(abs(a) for a in ours if isfinite(a))]):
         return ""
     size = f"{_rounded_up(gap)} ({_rounded_up(100 * gap / (high - low))}% of its range)"
-    return f"`{output.name}` differs by at most {size}" + f", and is lost in {lost:,}" * bool(lost)
+    return f"`{output.name}` differs by at most {size}" + f", and in {lost:,} only one gives a result" * bool(lost)
 
 
 def _without_weak_rules(model: Model) -> Model:

@@ -1,6 +1,6 @@
 """Hidden outputs, through which a rule can have a degree that is any formula of the variables."""
 
-from fuzzydsl.formats.system import Block, Conclusion, Names, Premise, Rule, System, Term, Test, Variable
+from fuzzydsl.formats.system import Block, Conclusion, Premise, Rule, System, Term, Test, Variable
 from fuzzydsl.ir.defuzzifiers import Defuzzifier
 from fuzzydsl.ir.expressions import Expression, Name, Number
 from fuzzydsl.syntax.diagnostics import Located, Reporter
@@ -8,9 +8,7 @@ from fuzzydsl.syntax.diagnostics import Located, Reporter
 
 class Intermediates:
     def __init__(self, system: System, report: Reporter) -> None:
-        self.system, self.report, self.names = system, report, Names()
-        for variable in system.variables:
-            self.names.new(variable.name)
+        self.system, self.report, self.names = system, report, system.names()
         self.formulas = Block("formulas", and_="product", or_="max")
 
     def strength(self, name: str, rule: Rule, block: Block) -> Name:

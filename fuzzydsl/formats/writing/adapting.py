@@ -1,34 +1,27 @@
 """Options that the target's tools lack, said another way where there is one."""
 
-from collections import defaultdict
 from dataclasses import replace
-from math import inf, isfinite, log
+from math import inf, isfinite
 
 from fuzzydsl.formats.rewriting.rules import is_scale_free
 from fuzzydsl.formats.system import (
-    Block,
-    Conclusion,
-    Names,
-    Rule,
     System,
     Term,
-    Test,
     Variable,
-    call,
-    connects,
-    joined,
     tests_in,
 )
+from fuzzydsl.formats.writing.extra_rules import exponentiate, join_rules
 from fuzzydsl.formats.writing.formulas import coefficients
 from fuzzydsl.formats.writing.target import FUZZYLITES, Target
 from fuzzydsl.ir import variables as ir
 from fuzzydsl.ir.defuzzifiers import MAXIMA, SET_METHODS, Defuzzifier
-from fuzzydsl.ir.expressions import Name, names_in
+from fuzzydsl.ir.expressions import names_in
 from fuzzydsl.ir.model import Model
 
 FINE = 1000  # samples, where the format lets them be chosen
 LEAST_STRENGTH = 1e-6  # in fuzzylite 6
 LIFT = 1e200
+_INVERTED = ("ramp", "sigmoid", "s_shape", "z_shape", "concave")
 _BOUNDED = ("triangle", "trapezoid", "ramp", "rectangle", "singleton", "points", "s_shape", "z_shape", "pi_shape")
 
 
@@ -48,11 +41,9 @@ def adapt_inputs(system: System, model: Model, target: Target) -> None:
         if source.outside == "extrapolate" or not source.range:
             continue
         clamps = source.outside == "clamp" or (source.outside == "hold" and source.name not in read)
-        variable.clamp = clamps and target.is_fuzzylite and target.format == "fll"
+        variable.clamp = clamps and target.format == "fll"
         if not variable.clamp:
-            target.note(
-                f"results agree within the inputs' ranges; beyond them, the file has no `outside = {source.outside}`"
-            )
+            target.note(f"results agree within the ranges; beyond them, the file has no `outside = {source.outside}`")
 
 
 def adapt_output(system: System, output: Variable, source: ir.Output, target: Target) -> None:
@@ -62,33 +53,32 @@ def adapt_output(system: System, output: Variable, source: ir.Output, target: Ta
         _weigh_singletons(output, concluded, target)
     if output.method.method == "tsukamoto":
         _adapt_tsukamoto(system, output, concluded, target)
-    elif output.method.method in MAXIMA:
+    elif output.method.method in MAXIMA and concluded:
         _adapt_maximum(output, target)
-    elif output.method.method == "bisector":
-        target.need(
-            "`bisector`, for which Octave's toolkit gives a sample's index", "matlab", *FUZZYLITES, "jfuzzylogic", "iec"
-        )
+    elif output.method.method == "bisector" and "octave" in target.tools:
+        target.refuse("`bisector`, for which Octave's toolkit gives a sample's index")
     if output.method.method == "tsukamoto" or (output.method.method not in SET_METHODS and output.aggregate != "sum"):
         concluded = system.concluded()[output]
         if len(set(concluded)) == len(concluded):
             output.aggregate = "sum"
         elif target.among("fuzzylite"):
-            _join_rules(system, output, target)
+            join_rules(system, output, target)
         else:
             feature = f"`aggregate = {output.aggregate}` on the equations of `{output.name}`"
             target.need(feature, "fuzzylite8", "octave", "jfuzzylogic", "iec")
     if source.transform == "log":
         target.need(f"`transform = log` on `{output.name}`", *FUZZYLITES, fix="train with `transform = none`")
-        _exponentiate(system, output)
+        exponentiate(system, output, target)
     if output.clamp and output.range:
         _adapt_clamp(system, output, output.range, target)
 
 
 def _weigh_singletons(output: Variable, concluded: list[Term], target: Target) -> None:
     assert output.method
-    if output.method.method != "centroid" or any(term.height != 1 for term in concluded):
-        heights = "singletons with heights" if output.method.method == "centroid" else ""
-        target.need(heights or f"`{output.method.method}` of singletons", *["iec"] * (not heights))
+    if any(term.height != 1 for term in concluded):
+        target.refuse("singletons with heights")
+    if output.method.method != "centroid":
+        target.need(f"`{output.method.method}` of singletons", "iec")
         return
     output.method = Defuzzifier("weighted_average")
     output.terms = [term for term in output.terms if term.family == "singleton"]
@@ -99,11 +89,8 @@ def _weigh_singletons(output: Variable, concluded: list[Term], target: Target) -
 def _adapt_tsukamoto(system: System, output: Variable, concluded: list[Term], target: Target) -> None:
     target.need("`tsukamoto`", *FUZZYLITES)
     for term in concluded:
-        if term.family not in ("ramp", "sigmoid", "s_shape", "z_shape", "concave"):
-            target.need(
-                f"`tsukamoto` with `{term.name}`, whose family it cannot invert",
-                *["fuzzylite8"] * (term.family == "arc"),
-            )
+        if term.family not in _INVERTED + ("arc",) * target.among("fuzzylite8"):
+            target.refuse(f"`tsukamoto` with `{term.name}`, whose family it cannot invert")
         if term.family != "ramp" or term.height != 1:
             if target.format == "fll":
                 target.need("`tsukamoto` with other terms than plain ramps", "fuzzylite8")
@@ -127,72 +114,6 @@ def _adapt_maximum(output: Variable, target: Target) -> None:
         target.need(f"`by = magnitude` on `{output.name}`", "matlab")
     elif output.range[0] < 0 and "matlab" in target.tools:
         target.refuse(f"a signed `{output.method.method}` on `{output.name}`, where MATLAB goes by magnitude")
-
-
-def _helper(system: System, output: Variable, wish: str) -> Variable:
-    names = Names()
-    for variable in system.variables:
-        names.new(variable.name)
-    return Variable(names.new(wish), True, hidden=True, notes=[f"a step towards {output.name}"])
-
-
-def _join_rules(system: System, output: Variable, target: Target) -> None:
-    """fuzzylite 6 adds up the rules that share a term, so each term must be left with one."""
-    norm, groups = output.aggregate, defaultdict[Term, list[Rule]](list)
-    if output in system.tested():
-        target.refuse(f"`aggregate = {norm}` on the equations of `{output.name}`, which later rules test")
-    blocks = [block for block in system.blocks if any(p.variable is output for r in block.rules for p in r.conclusions)]
-    for rule in system.rules:
-        for part in rule.conclusions:
-            groups[part.term] += [rule] * (part.variable is output)
-    groups = defaultdict(list, {term: rules for term, rules in groups.items() if rules})
-    last = Block(f"{output.name}_rules", [], blocks[0].and_, norm, by_degree=True)
-    if (
-        all(block.and_ == last.and_ and not block.by_degree for block in blocks)
-        and all(block.or_ == norm or not connects(block, "or") for block in blocks)
-        and all(rule.weight == (rules[0].weight if norm == "max" else 1) for rules in groups.values() for rule in rules)
-        and not any(part.degree_hedges for rules in groups.values() for rule in rules for part in rule.conclusions)
-    ):
-        for term, rules in groups.items():
-            premise = joined("or", [rule.premise for rule in rules])
-            last.rules.append(Rule(premise, [Conclusion(output, term)], rules[0].weight))
-        for block in blocks:
-            for rule in block.rules:
-                rule.conclusions = [part for part in rule.conclusions if part.variable is not output]
-            block.rules = [rule for rule in block.rules if rule.conclusions]
-    elif target.format == "fis":
-        target.refuse(f"`aggregate = {norm}` on the equations of `{output.name}`")
-    else:
-        system.outputs.append(helper := _helper(system, output, f"{output.name}_degrees"))
-        helper.range, helper.method, helper.aggregate = (0.0, 1.0), Defuzzifier("centroid", 100, "midpoints"), norm
-        stand_ins = {term: helper.added(Term(term.name, "rectangle", (0.0, 1.0))) for term in groups}
-        for block in blocks:
-            block.implication = block.implication or "min"
-            for rule in block.rules:
-                rule.conclusions = [
-                    part._replace(variable=helper, term=stand_ins[part.term]) if part.variable is output else part
-                    for part in rule.conclusions
-                ]
-        last.rules = [Rule(Test(helper, twin), [Conclusion(output, term)]) for term, twin in stand_ins.items()]
-        target.note(f"the file has one more output, which joins the rules of `{output.name}` by `{norm}`")
-    output.aggregate = "sum"
-    system.blocks = [*(block for block in system.blocks if block.rules), last]
-
-
-def _exponentiate(system: System, output: Variable) -> None:
-    """The rules conclude another output, the logarithm, and one more rule undoes it."""
-    helper = _helper(system, output, f"log_{output.name}")
-    helper.terms, helper.method, helper.aggregate = output.terms, output.method, output.aggregate
-    helper.default = None if output.default is None or output.holds else log(output.default)
-    for rule in system.rules:
-        rule.conclusions = [p._replace(variable=helper) if p.variable is output else p for p in rule.conclusions]
-    output.terms = [Term("value", "function", formula=call("exp", Name(helper.name)))]
-    output.method, output.aggregate = Defuzzifier("weighted_average"), "sum"
-    system.outputs.insert(system.outputs.index(output), helper)
-    last = system.blocks[-1]
-    system.blocks.append(
-        replace(last, name="exp", rules=[Rule(system.always(), [Conclusion(output, output.terms[0])])])
-    )
 
 
 def _adapt_clamp(system: System, output: Variable, span: tuple[float, float], target: Target) -> None:

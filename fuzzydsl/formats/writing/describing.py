@@ -1,17 +1,14 @@
 """A model as a System that the target's tools can run."""
 
-import re
-import unicodedata
 from itertools import pairwise
 from math import inf, isfinite
 
-from fuzzydsl.formats import vocabulary
 from fuzzydsl.formats.rewriting.terms import DECLARATIONS, plainest_polyline
-from fuzzydsl.formats.system import ARGUMENT, Names, System, Term, Variable, call
+from fuzzydsl.formats.system import ARGUMENT, System, Term, Variable, call
 from fuzzydsl.formats.writing import adapting
 from fuzzydsl.formats.writing.formulas import equation
+from fuzzydsl.formats.writing.naming import identifier, name_all
 from fuzzydsl.formats.writing.rules import RuleWriter, norm_name
-from fuzzydsl.formats.writing.shapes import kind_of
 from fuzzydsl.formats.writing.target import FUZZYLITES, Target
 from fuzzydsl.ir import variables as ir
 from fuzzydsl.ir.categories import CATEGORY
@@ -20,77 +17,6 @@ from fuzzydsl.ir.defuzzifiers import Defuzzifier
 from fuzzydsl.ir.expressions import Constant, Name, substitute
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.polylines import is_polyline
-
-# fuzzylite takes these for keywords or functions wherever they stand in a rule.
-_RESERVED = {
-    *[
-        "if",
-        "is",
-        "and",
-        "or",
-        "then",
-        "with",
-        "any",
-        "not",
-        "very",
-        "somewhat",
-        "seldom",
-        "extremely",
-        "nan",
-        "inf",
-        "pi",
-        "exp",
-        "log",
-        "log10",
-        "log1p",
-        "sqrt",
-    ],
-    *[
-        "abs",
-        "fabs",
-        "ceil",
-        "floor",
-        "round",
-        "fmod",
-        "sin",
-        "cos",
-        "tan",
-        "sinh",
-        "cosh",
-        "tanh",
-        "asin",
-        "acos",
-        "atan",
-        "atan2",
-        "asinh",
-        "acosh",
-        "atanh",
-    ],
-    *vocabulary.BINARY_FUNCTIONS,
-}
-_FCL_RESERVED = {
-    *[
-        "accu",
-        "act",
-        "default",
-        "defuzzify",
-        "fuzzify",
-        "function",
-        "method",
-        "nc",
-        "range",
-        "real",
-        "rule",
-        "ruleblock",
-        "singletons",
-        "term",
-        "var",
-        "ln",
-    ],
-    *vocabulary.backwards(vocabulary.JFUZZYLOGIC_NORMS, vocabulary.FCL_METHODS),
-    *vocabulary.by_name(vocabulary.JFUZZYLOGIC_SHAPES),
-    *["cogf", "nsum", "probor"],
-}
 
 
 def describe(model: Model, target: Target) -> System:
@@ -104,7 +30,7 @@ def describe(model: Model, target: Target) -> System:
     adapting.adapt_inputs(system, model, target)
     if target.among("fuzzylite"):
         adapting.lift_weights(system, target)
-    _name_all(system, target)
+    name_all(system, target)
     return system
 
 
@@ -134,8 +60,8 @@ def _input(model: Model, source: ir.Input, target: Target) -> Variable:
 def _output(model: Model, source: ir.Output, target: Target) -> Variable:
     if source.categories:
         target.refuse(f"the classifier `{source.name}`")
-    if source.holds:
-        target.need("`default = previous`", *FUZZYLITES, *["jfuzzylogic", "iec"] * (source.fallback is None))
+    if source.holds and not (target.format == "fcl" and source.fallback is None):  # which is FCL's `NC`
+        target.need("`default = previous`", *FUZZYLITES)
     equations = model.has_equations(source) or (not model.rules and bool(source.equations))
     output = Variable(source.name, True, source.range, clamp=source.clamp, hidden=source.hidden)
     output.default, output.holds, output.notes = source.fallback, source.holds, [source.unit] * bool(source.unit)
@@ -183,38 +109,3 @@ def _common(family: str, numbers: tuple[float, ...]) -> tuple[str, tuple[float, 
         case "z_shape", (one, zero) if zero == one:
             return "rectangle", (-inf, one)
     return family, numbers
-
-
-def identifier(name: str, target: Target) -> str:
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    word = "_".join(re.findall("[A-Za-z0-9_]+", plain))
-    word = word if word[:1].isalpha() else f"n{word}"
-    reserved = _RESERVED | _FCL_RESERVED if target.format == "fcl" and not target.is_fuzzylite else _RESERVED
-    is_reserved = (word if target.is_fuzzylite else word.lower()) in reserved and not target.among("matlab", "octave")
-    return f"{word}_" if is_reserved or (target.format == "fcl" and word.lower().startswith("end_")) else word
-
-
-def _name_all(system: System, target: Target) -> None:
-    """Formulas keep the model's names, and `target.names` translates them."""
-    names, renamed = Names(), []
-    terms = [term for variable in system.variables for term in variable.terms]
-    if target.is_fuzzylite and any(kind_of(system, term, target) == "function" for term in terms):
-        names.new("x")  # in a formula, that is the value being graded
-    for variable in system.variables:
-        is_free = target.among("matlab", "octave") and not re.search(r"""['"%#]""", variable.name)
-        name = target.names[variable.name] = names.new(variable.name if is_free else identifier(variable.name, target))
-        record: dict[str, object] = {"name": variable.name} if name != variable.name else {}
-        renamed += [f"`{variable.name}` is called `{name}`"] * bool(record and not variable.hidden)
-        record |= {"hidden": True} if variable.hidden else {}
-        if variable.method and (method := adapting.as_sampled(variable.method, target)) != variable.method:
-            record["sampling"] = [variable.method.samples, variable.method.grid]
-            variable.method = method
-        target.records += [{"variable": name, **record}] * bool(record)
-        variable.name, term_names = name, Names()
-        for term in variable.terms:
-            term.name = term_names.new(identifier(term.name, target))
-    if renamed:
-        target.note(f"in the file, {', '.join(renamed)}")
-    blocks = Names()
-    for block in system.blocks:
-        block.name = blocks.new(identifier(block.name or "rules", target))
