@@ -11,7 +11,7 @@ from fuzzydsl.errors import FuzzyError
 StrPath = str | os.PathLike[str]
 
 MAX_TEXT = 16 * 2**20
-_WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")  # in these, a space or a line end has a zero byte
+_WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "gb18030", "cp949")
 
 
@@ -33,17 +33,21 @@ def cache_folder() -> Path | None:
     return folder if os.access(folder, os.W_OK) else None
 
 
+def is_wide(content: bytes) -> bool:
+    """Whether text that begins so is in UTF-16 or UTF-32."""
+    return content.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in content[:8]
+
+
 def encoding_of(content: bytes) -> str | None:
     """The Unicode form or Windows code page in which these bytes are text, if there is one."""
-    if b"\0" not in content:
+    if not (wide := is_wide(content)):
         content = b" ".join(word for word in content.split() if not word.isascii())  # the rest is no evidence
         if content.decode(errors="replace").encode() == content:
             return "utf-8"  # without the time that it takes to load the detector
     from chardet import detect_all
 
-    guesses = detect_all(
-        content, True, compat_names=False, include_encodings=_WIDE if b"\0" in content else _CODE_PAGES
-    )
+    choices, usual = (_WIDE, None) if wide else (_CODE_PAGES, "cp1252")
+    guesses = detect_all(content, True, compat_names=False, include_encodings=choices, no_match_encoding=usual)
     # One accent or degree sign fits several code pages, and the Western one is by far the commonest.
     return max(guesses, key=lambda guess: guess["confidence"] + 0.015 * (guess["encoding"] == "cp1252"))["encoding"]
 

@@ -18,7 +18,7 @@ def blocks(source: Source, size: int | None = None) -> Iterator[bytes]:
     chunks = source.chunks(size)
     first = next(chunks, b"")
     chunks, encoding = chain([first], chunks), None
-    if b"\0" in first[:_EVIDENCE]:  # UTF-16, in which even a line end is spelled differently
+    if files.is_wide(first):  # then even a line end is spelled differently
         chunks = map(str.encode, codecs.iterdecode(chunks, _encoding(source, first[:_EVIDENCE]), "replace"))
     del first
     for block in _whole_lines(source, chunks):

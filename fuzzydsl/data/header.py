@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fuzzydsl.data.headings import Wanted, tidy
+from fuzzydsl.data.headings import Wanted, key, tidy
 from fuzzydsl.data.numerals import is_blank, is_number
-from fuzzydsl.data.units import bare, is_unit
+from fuzzydsl.data.units import bare, is_reading, is_unit
 from fuzzydsl.errors import DataError
 
 HEAD_ROWS = 1000  # in which the header must lie
@@ -44,15 +44,15 @@ def find_header(records: Sequence[Record], wanted: Wanted) -> Header | None:
             best = header
             if best.merit.met == len(wanted.needs) and all(best.merit[1:4]):
                 break
-    return best and _with_units(_checked(best, records), records)
+    return best and _with_units(_checked(best, records), records, wanted)
 
 
 def without_header(records: Sequence[Record], wanted: Wanted) -> Header | None:
-    """Rows of bare numbers, whose count of columns tells what they are."""
+    """Rows of bare readings, whose count of columns tells what they are."""
     rows = [(place, cells) for place, (_, cells) in enumerate(records) if any(cells) and cells[0][:1] not in ("#", "%")]
     if not rows or not any(map(is_number, first := trimmed(rows[0][1]))):
         return None
-    if not all(is_number(cell) or is_blank(cell) for cell in first):
+    if not all(is_number(cell) or is_blank(cell) or key(cell) in wanted.labels for cell in first):
         return None
     width = max(len(trimmed(cells)) for _, cells in rows[:_BELOW])
     numbered = tuple(f"column_{place + 1}" for place in range(width))
@@ -114,18 +114,17 @@ def _checked(header: Header, records: Sequence[Record]) -> Header:
     return header
 
 
-def _with_units(header: Header, records: Sequence[Record]) -> Header:
-    """A row of units has no number, and a sure unit in a column of numbers. Any other row is one of readings."""
+def _with_units(header: Header, records: Sequence[Record], wanted: Wanted) -> Header:
+    """A row of units has no number or date, and a sure unit in a column of numbers. Any other holds readings."""
     filled = [(place, cells) for place, (_, cells) in enumerate(records) if place >= header.body and any(cells)]
     if not filled:
         return header
     (place, cells), below = filled[0], [cells for _, cells in filled[1:_BELOW]]
-    numeric = [
-        cell for at, cell in enumerate(cells) if not below or any(map(is_number, (r[at] for r in below if r[at:])))
-    ]
+    numeric = [cell for at, cell in enumerate(cells) if any(is_number(row[at]) for row in below if row[at:])]
+    numeric = [cell for cell in numeric if key(cell) not in wanted.labels]
     dashes = cells.count("-") > 1 and set(cells) <= {"-", ""}
     ruled = all(re.fullmatch("|[-=]{3,}", cell) for cell in cells)
-    if ruled or dashes or (any(map(is_unit, numeric)) and not any(map(is_number, cells))):
+    if ruled or dashes or (any(map(is_unit, numeric)) and not any(map(is_reading, cells))):
         cells = [*cells, *[""] * len(header.names)]
         units = [bare(cell) * (cell != name and not ruled) for name, cell in zip(header.names, cells, strict=False)]
         notes = (f"row {records[place][0]} holds only dashes, and is taken as a row of units",) * dashes

@@ -11,7 +11,7 @@ from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.variables import Variable
 
 _WITH_UNIT = re.compile(r"(.*[^\s,])[\s,]*(?:\(((?:[^()]|\([^()]*\))+)\)|\[([^\[\]]+)\]|(%|°\w))", re.DOTALL)
-_GAP = re.compile(r"^[#%] ?(?=[^\W\d])|[\s_]+|(?<=\w)[-.](?=[^\W\d])|(?<=[^\W\d])\.")
+_GAP = re.compile(r"^[#%] ?(?=[^\W\d])|[\s_]+|(?<=\w)[-.](?=[^\W\d])|(?<=[^\W\d])\.|(?<=[^\W\d]{2})-(?=\d)")
 LONGEST = 300  # a longer cell is prose
 
 
@@ -21,6 +21,7 @@ class Wanted(NamedTuple):
     needs: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each variable, and the columns from which it is made
     others: tuple[str, ...] = ()  # further names that a heading may stand for
     orders: tuple[tuple[str, ...], ...] = ()  # what the columns are, if there are so many and they have no headings
+    labels: frozenset[str] = frozenset()  # the keys of the categories
 
     @classmethod
     def by(cls, *models: Model, outputs: bool = True) -> Self:
@@ -32,6 +33,7 @@ class Wanted(NamedTuple):
             (*((v.name, tuple(names_in(v.source))) for v in needed), *((name, (name,)) for name in groups)),
             _columns(variables),
             tuple(dict.fromkeys(map(_columns, (needed, variables)))) * plain,
+            frozenset(key(label) for v in variables if v.categories for label in v.categories.labels),
         )
 
     @classmethod

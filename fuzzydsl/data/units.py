@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from fuzzydsl.data.numerals import is_blank
+
 _SYNONYMS = {
     "%": "percent pct", "c": "celsius", "f": "fahrenheit", "k": "kelvin", "s": "sec secs second seconds",
     "min": "mins minute minutes", "h": "hr hrs hour hours", "d": "day days", "y": "yr yrs year years",
@@ -24,13 +26,18 @@ def bare(cell: str) -> str:
     return "" if unit in ("-", "\N{EN DASH}", "\N{EM DASH}") else unit
 
 
+def is_reading(cell: str) -> bool:
+    """Whether a cell begins as a number or a date does."""
+    return bool(re.match(r"[(\[]?[-+<>\N{MINUS SIGN}]?\s*[.,]?(?!1/[^\W\d]|1\]|10\^)\d", cell))
+
+
 def is_unit(cell: str) -> bool:
-    """Whether a cell is surely a unit, and not a word that stands for a reading, such as `Bad` or `I/O Timeout`."""
-    if re.match(r"[(\[]?[-+<>]?\s*[.,]?(?!1/)\d", cell):
+    """Whether a cell is surely a unit, and not a word that stands for a reading, such as `I/O Timeout` or `(null)`."""
+    if is_reading(cell) or (is_blank(bare(cell)) and cell[1:-1] != "-"):
         return False
-    words = _WORD.findall(spelled := _spelled(cell))
+    words = _WORD.findall(_spelled(cell))
     is_known = all(map(_KNOWN.fullmatch, words)) and bool(words or re.search("[%°‰$€£]", cell))
-    return (is_known and spelled not in ("na", "n/a", "#n/a")) or cell[:1] + cell[-1:] in ("()", "[]")
+    return is_known or cell[:1] + cell[-1:] in ("()", "[]")
 
 
 def contradict(one: str, other: str) -> bool:

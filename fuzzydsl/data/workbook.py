@@ -22,8 +22,9 @@ from fuzzydsl.data.cells import column_of
 from fuzzydsl.data.disguises import undisguised, xls_percentages
 from fuzzydsl.data.header import HEAD_ROWS, Header, find_header, refuse_faulty, without_header
 from fuzzydsl.data.headings import Wanted, key
+from fuzzydsl.data.numerals import is_number
 from fuzzydsl.data.source import Source
-from fuzzydsl.errors import DataError, suggestion
+from fuzzydsl.errors import DataError, counted, suggestion
 
 MAX_UNPACKED = 500 * 2**20
 MAX_CELLS = 20_000_000  # in the rectangle that a sheet's cells span
@@ -34,53 +35,44 @@ class _Sheet(NamedTuple):
     rows: list[list[Any]]
     first: int  # the number of the first row
     header: Header | None
-
-    @property
-    def rank(self) -> tuple[int, ...]:
-        """A table comes before a page of notes that has its words, and before numbers that have no headings."""
-        return (self.header.merit.met, self.header.merit.numbers, self.header.is_headed) if self.header else (-1,)
+    rank: tuple[int, ...]  # a table comes before a page of notes that has its words, and before bare numbers
 
 
 class Workbook:
     def __init__(self, source: Source, wanted: Wanted, sheet: str | None) -> None:
         self.source = source
-        self.percentages: dict[str, dict[tuple[int, int], str]] = {}
         with self._reading():
             book = CalamineWorkbook.from_filelike(self._content())
+            self.percentages = {} if self._is_zip else xls_percentages(source.unpacked().read())
             best = self._chosen(book, wanted, sheet)
         self.sheet = best.name
         title = source.title + f"[{best.name}]" * (len(book.sheet_names) > 1)
         header = refuse_faulty(best.header, title)
-        rows = best.rows[header.body :]
+        rows, self.lines, notes = _filled(best, header)
         columns = [column_of(cells) for cells in zip(*rows, strict=True)] or [column_of([])] * len(header.names)
         used = [place for place, name in enumerate(header.names) if name or columns[place].end()]
-        units = [header.units[place] for place in used if header.units]
-        self.form = Form(title, [header.names[place] for place in used], units, header.notes)
-        self.columns, self.lines = (
-            [columns[place] for place in used],
-            range(best.first, best.first + len(best.rows))[header.body :],
-        )
+        self.columns, units = [columns[place] for place in used], [header.units[at] for at in used if header.units]
+        self.form = Form(title, [header.names[place] for place in used], units, [*header.notes, *notes])
+
+    @property
+    def _is_zip(self) -> bool:
+        return self.source.signature.startswith(b"PK")
 
     def batches(self, numeric: Collection[int]) -> Iterator[Batch]:
         yield Batch(self.form, self.columns, self.lines)
 
     def _content(self) -> Any:
         file = self.source.unpacked()
-        if not self.source.signature.startswith(b"PK"):
-            self.percentages = xls_percentages(file.read())
-            file.seek(0)
+        if not self._is_zip:
             return file
         with zipfile.ZipFile(file) as archive:
             size = sum(member.file_size for member in archive.infolist())
             self.source.refuse_bomb(size, self.source.size)
             if size > MAX_UNPACKED:
                 raise self._too_large(f"a workbook may unpack to at most {MAX_UNPACKED >> 20} MB")
-            if any(
-                _span(archive, name) > MAX_CELLS for name in archive.namelist() if name.startswith("xl/worksheets/")
-            ):
-                raise self._too_large(
-                    f"a sheet may span at most {MAX_CELLS:,} cells; is there a stray one, far from the rest?"
-                )
+            sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
+            if any(_span(archive, name) > MAX_CELLS for name in sheets):
+                raise self._too_large(f"a sheet may span at most {MAX_CELLS:,} cells; is there a stray one far away?")
             file = undisguised(archive) or file
         file.seek(0)
         return file
@@ -93,7 +85,7 @@ class Workbook:
                 raise DataError(f"{title}: error: there is no sheet `{sheet}`\n = {suggestion(sheet, names, 'sheets')}")
             return self._read(book, alike[0], wanted)
         sheets = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible] or names
-        best, fitting = _Sheet("", [], 1, None), list[str]()
+        best, fitting = _Sheet("", [], 1, None, ()), list[str]()
         for found in (self._read(book, name, wanted) for name in sheets):
             if found.rank > best.rank:
                 best, fitting = found, []
@@ -120,7 +112,10 @@ class Workbook:
         header = find_header(head, wanted)
         if not (header and header.merit.met):
             header = without_header(head, wanted) or header
-        return _Sheet(name, rows, top + 1, header)
+        has_numbers = any(is_number(cell) for _, cells in head[header.body if header else 0 :] for cell in cells)
+        return _Sheet(
+            name, rows, top + 1, header, (header.merit.met, has_numbers, header.is_headed) if header else (-1,)
+        )
 
     def _too_large(self, cause: str) -> DataError:
         return DataError(f"{self.source.title}: error: {cause}\n = save the table alone, as CSV or Parquet")
@@ -134,6 +129,17 @@ class Workbook:
         except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError) as error:
             fix = "it may be damaged; if it is a zip archive, unpack it first"
             raise DataError(f"{self.source.title}: error: cannot read this as a workbook: {error}\n = {fix}") from None
+
+
+def _filled(sheet: _Sheet, header: Header) -> tuple[list[list[Any]], list[int], list[str]]:
+    """The rows, their numbers and a note. An empty row is to a sheet what a blank line is to a text file."""
+    rows = dict(enumerate(sheet.rows[header.body :], sheet.first + header.body))
+    empty = [line for line, row in rows.items() if len(row) > 1 and row[0] in (None, "") and set(row) <= {None, ""}]
+    for line in empty:
+        del rows[line]
+    within = [line for line in empty if next(iter(rows), line) < line < next(reversed(rows), line)]
+    notes = [f"passed over {counted(len(within), 'empty row')}, from row {within[0]} on"] if within else []
+    return list(rows.values()), list(rows), notes
 
 
 def _span(archive: zipfile.ZipFile, name: str) -> int:

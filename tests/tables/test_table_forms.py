@@ -108,6 +108,7 @@ FORMS = {
         Notes=[["Moisture"], ["by oven"]], Empty=[], Data=[["Trials"], [], PRETTY, UNITS, *ROWS]
     ),
     "xlsx beside a hidden sheet": workbook(hidden, Old=TABLE[:9], Data=TABLE),
+    "xlsx with empty rows": workbook(Data=[NAMES, [], *ROWS[:9], [], [], *ROWS[9:]]),
     "xlsx with dates": workbook(Data=[[], *([None, *row] for row in DAYS)]),
     "xlsx with merged headings": workbook(merged_headings, Data=TWO_ROWS),
     "xlsx with numbers as text": workbook(Data=[NAMES, *([r[0], comma(r[1]), *r[2:]] for r in ROWS[:9]), *ROWS[9:]]),

@@ -46,6 +46,10 @@ def refusal(content, spec=LINEAR):
         ("a,b\n1,10²\n", "t:2", "not a number"),
         ("a,b\n1,(2)\n", "t:2", "not a number"),
         ("a,b\nBad,I/O Timeout\n1,2\n", "t:2", "`Bad`"),
+        ("a,b\n(null),(null)\n1,2\n", "t:2", "`(null)`"),
+        ("when,a,b\n2024-01-01,[down],[down]\n2024-01-02,1,2\n", "t:2", "`[down]`"),
+        (f"id,a,b\n{STEPS}Total,36,9\n{STEPS}Total,36,9\n{STEPS}", "t:10", "totals"),
+        (f"id,a,b\n{STEPS}May total,36,9\n{STEPS}", "t:10", "totals"),
         ("a,b\n<0.5,<0.5\n1,2\n", "t:2", "`<0.5`"),
         ("a,b\n1,45%\n", "t:2", "percentage"),
         ("a,b\n1,2\na,b\n3,4\n", "t:3", "headings are repeated"),
@@ -102,9 +106,11 @@ def test_refusals(content, place, words):
         ("a,A,b\n1,2,3\n", [31]),
         ("A (K),a (s),b\n1,2,3\n", [32]),
         ("a,b\n1,2\n,\n3,4\n,\n", [21, nan, 43]),
-        (workbook(S=[["a", "b"], [1, 2], [], [3, "#DIV/0!"], [1.234, "0,5"]]), [21, nan, nan, 6.234]),
+        (workbook(S=[["a", "b"], [1, 2], [], [3, "#DIV/0!"], [1.234, "0,5"]]), [21, nan, 6.234]),
         (workbook(S=[["a", "b", "c"], [1, 2, "=A2"]]), [21]),
         (workbook(lambda book: book["S"].merge_cells("B2:B3"), S=[["a", "b"], [1, 2], [3]]), [21, 23]),
+        (f"maker,a,b\nq,0,0\nTotal,0,7\n{STEPS}", [0, 70, 11, 22, 3, 14, 25, 6, 17, 28]),
+        ("a,b,c\n1,2,x\0\n", [21]),
         ("a,b\nNA,N/A\n1,2\n", [nan, 21]),
         ("a,b,kind\n1,2,Total\n3,4,Total\n", [21, 43]),
         ("a,b,grade\n1,0,Good\n2,0,Good\n3,1,Poor\n9,5,Average\n", [1, 2, 13, 59]),
@@ -184,3 +190,13 @@ def test_kept_cells_stay_text_and_share_one_decimal_mark():
     kept = pd.read_csv(io.StringIO(run("predict", "m.fuzzy", "-", "--keep", stdin=table).stdout))
     assert list(kept) == ["a", "b", "'=note", "when", "y"] and list(kept["'=note"]) == ['\'-2+3, "x"', "'\t@x"]
     assert np.allclose(kept[["a", "b", "y"]], [[1234.5, -1, 1224.5], [7, 0.5, 12]]) and kept["when"][0] == "1.2.2024"
+
+
+def test_categories_are_neither_units_nor_headings():
+    spec = "input c in {A, F}\ninput d\noutput y\nrules { if c is A then y = d; if c is F then y = -1 * d }"
+    assert predicted("c,d\nF,NA\n", spec) == [pytest.approx(nan, nan_ok=True)]
+    assert predicted("F,2\nA,3\n", spec) == [-2, 3]
+
+
+def test_a_plant_tag():
+    assert predicted("a,TI-101.PV\n1,2\n", LINEAR.replace("input b", "input b (from = ti_101_pv)")) == [21]
