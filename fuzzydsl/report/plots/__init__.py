@@ -35,7 +35,7 @@ _STYLE = {
     "legend.handlelength": 1.3,
     "legend.handletextpad": 0.4,
     "legend.columnspacing": 1.0,
-    "legend.borderaxespad": 0,
+    "legend.borderaxespad": 0.3,
     "legend.borderpad": 0.1,
     "svg.fonttype": "none",
     "svg.hashsalt": "fuzzydsl",

@@ -47,7 +47,9 @@ def _convergence(stage: StageResult, measure: str) -> Plot:
     drawn = {name: line for name, line in lines.items() if line}
     legend(figure, list(drawn.values()), list(drawn))
     low, high = axes.dataLim.intervaly
-    if 0 < 30 * low < high < np.inf:
+    if high - low < 0.05 * high:  # so that no gain looks larger than it is
+        axes.set_ylim(0.97 * low, 1.03 * high)
+    elif 0 < 30 * low < high < np.inf:
         axes.set_yscale("log")
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_formatter("")
@@ -56,7 +58,8 @@ def _convergence(stage: StageResult, measure: str) -> Plot:
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter("{x:,.0f}")
     title = ": ".join(filter(None, (stage.candidate, stage.stage)))
-    return Plot(f"convergence-{title}", f"Convergence of `{title}`.", figure)
+    rises = " It gives up some fit for a smoother model, so its error may rise." * (stage.stage == "optimise lm")
+    return Plot(f"convergence-{title}", f"Convergence of `{title}`.{rises}", figure)
 
 
 def _draw(axes: Any, stage: StageResult, column: int, colour: str) -> Any:
