@@ -40,8 +40,12 @@ MEASURES = {
 }
 
 
+def dialect() -> str | None:
+    return click.get_current_context().meta.get("dialect")
+
+
 def load(path: str) -> fuzzydsl.Model:
-    model = fuzzydsl.load(path, click.get_current_context().meta.get("dialect"))
+    model = fuzzydsl.load(path, dialect())
     for warning in model.warnings:
         click.echo(f"{warning}\n", err=True)
     if (trained := model.definition.trained) and trained.unfinished == "interrupted":

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from fuzzydsl.cli import console
-from fuzzydsl.formats import FORMATS
+from fuzzydsl.formats import FORMATS, format_of
 from fuzzydsl.ir.model import Data
 from fuzzydsl.targets import BINARY, SUFFIXES, TARGETS
 
@@ -30,6 +30,8 @@ def command(model: str, target: str | None, output: str | None, **options: Any) 
     console.guard_inputs(output, [model, data.path, data.test, data.check])
     if suffix == ".fuzzy":
         raise click.UsageError("A predictor is not a spec: give FILE another ending.")
+    if target in FORMATS and not options["tool"] and not format_of(Path(model)):  # a spec has no dialect to be read in
+        options["tool"] = console.dialect()
     content = loaded.emit(target, output, note=console.note, **options)
     if output:
         console.note(f"wrote {output}")

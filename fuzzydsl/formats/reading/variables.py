@@ -67,8 +67,9 @@ def _restored(variable: Variable, fact: tuple[object, object]) -> bool:
             variable.name = printable(name)
         case "hidden", bool(hidden):
             variable.hidden = hidden and variable.is_output
-        case "sampling", [None | int() as samples, "ends" | "midpoints" | "trapezoid" | "left" as grid]:
-            if (method := variable.method) and method.method in SET_METHODS:
+        case "sampling", {"samples": None | int() as samples, "grid": str(grid), "written": written} if grid.isalpha():
+            # If the number of samples has been edited since, the edit stands.
+            if (method := variable.method) and method.method in SET_METHODS and method.samples == written:
                 exact = Defuzzifier(method.method)
                 variable.method = replace(method, samples=samples, grid=grid) if samples else exact
         case _:

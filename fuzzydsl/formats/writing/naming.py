@@ -44,7 +44,8 @@ def name_all(system: System, target: Target) -> None:
         renamed += [f"`{variable.name}` is called `{name}`"] * bool(record and not variable.hidden)
         record |= {"hidden": True} if variable.hidden else {}
         if variable.method and (method := adapting.as_sampled(variable.method, target)) != variable.method:
-            record["sampling"] = [variable.method.samples, variable.method.grid]
+            own = variable.method
+            record["sampling"] = {"samples": own.samples, "grid": own.grid, "written": method.samples}
             variable.method = method
         target.records += [{"variable": name, **record}] * bool(record)
         variable.name, term_names = name, Names()
