@@ -128,3 +128,16 @@ def test_notebooks(folder):
     assert "<script" not in shown
     assert "service is good tip is average" in words(shown)
     assert "Once trained" in fuzzydsl.parse(SPEC)._repr_html_()
+
+
+def test_the_manual_shows_real_output(folder):
+    root = shipped("specs").parent
+    pages = "".join((root / name).read_text("utf-8") for name in ("README.md", "docs/reading.md"))
+    Path("talc.fuzzy").write_text(re.search(r"```fuzzy\n(.*?)```", pages, re.DOTALL)[1], "utf-8")
+    shutil.copy(root / "specs" / "talc.csv", folder)
+    sessions = re.findall(r"\$ fuzzydsl ((?:train|explain) talc\..*?)\n(.*?)```", pages, re.DOTALL)
+    assert len(sessions) == 2
+    for command, shown in sessions:
+        texts = [re.sub(r"[\d.]+ s\n", "", text) for text in (run(command).stdout, re.sub("note: .*", "", shown))]
+        found, expected = (list(map(float, re.findall(r"\d+\.?\d*", text))) for text in texts)
+        assert found == pytest.approx(expected, rel=5e-3)

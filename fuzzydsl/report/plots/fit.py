@@ -46,7 +46,9 @@ def fit_plots(study: Study) -> Iterator[Plot]:
 
 def _scatters(output: Output, series: list[_Series]) -> Iterator[Plot]:
     sampled = any(len(each.rows) > MOST_POINTS for each in series)
-    remark = f" Up to {MOST_POINTS:,} rows of each kind are drawn, with the {WORST} worst among them." * sampled
+    remark = (
+        f" Up to {MOST_POINTS:,} rows of each kind are drawn at random, and crosses mark the {WORST} worst." * sampled
+    )
     figure, axes = canvas(LARGE, label(output, "actual"), label(output, "predicted"))
     ends = [end(end(each.actual) for each in series) for end in (min, max)]
     axes.plot(ends, ends, color=GREY, linewidth=0.9, zorder=1)
@@ -65,7 +67,8 @@ def _scatter(figure: Any, axes: Any, series: list[_Series], x: str, y: str) -> N
     for each in series:
         drawn = np.random.default_rng(0).permutation(len(each.rows))[:MOST_POINTS]
         if len(each.rows) > MOST_POINTS:
-            drawn = np.union1d(drawn[WORST:], np.argpartition(-abs(each.errors), WORST)[:WORST])
+            worst = np.argpartition(-abs(each.errors), WORST)[:WORST]
+            axes.plot(getattr(each, x)[worst], getattr(each, y)[worst], "x", color=_COLOURS[each.part], ms=4, mew=0.7)
         size, alpha = np.clip(500 / total**0.6, 4, 26), 0.85 if total < 300 else 0.55
         points = getattr(each, x)[drawn], getattr(each, y)[drawn]
         marks.append(axes.scatter(*points, size, _COLOURS[each.part], alpha=alpha, lw=0, rasterized=total > 400))
@@ -83,6 +86,7 @@ def _over_time(output: Output, series: list[_Series]) -> Iterator[Plot]:
             lines += axes.plot(*_envelope(time, getattr(each, kind)), color=_COLOURS[each.part], linewidth=1)
             behind = each.actual if kind == "predicted" else 0 * each.actual
             actual = axes.plot(*_envelope(time, behind), color=INK, linewidth=0.7, alpha=0.6, zorder=1.9)
+        axes.xaxis.set_major_formatter("{x:,.0f}")
         names = [f"{'predicted, ' * (kind == 'predicted')}{PARTS[each.part]} rows" for each in series]
         if kind == "predicted":
             legend(figure, actual + lines, ["actual", *names])

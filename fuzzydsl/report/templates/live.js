@@ -4,6 +4,7 @@ const form = document.getElementById("live");
 const { flags, rivals } = JSON.parse(form.dataset.settings);
 const all = (selector, parent = form) => [...parent.querySelectorAll(selector)];
 const ruleRows = new Map(all("#rules [data-rule]", document).map((row) => [Number(row.dataset.rule), row]));
+const areBrief = [...ruleRows.values()].every((row) => row.cells[2].textContent.length <= 60);
 const MOST_FIRING = 6;
 
 const shown = (value, digits) =>
@@ -30,9 +31,7 @@ function firing() {
 function ruleLine({ number, log, share }) {
     const [label, premise, conclusions] = [...ruleRows.get(number).cells].map((cell) => cell.cloneNode(true));
     const line = document.createElement("tr");
-    for (const part of [...conclusions.children].filter((part) => part.textContent.length <= 48)) {
-        premise.append(" → ", ...part.childNodes);
-    }
+    for (const part of areBrief ? [...conclusions.children] : []) premise.append(" → ", ...part.childNodes);
     line.append(label, premise);
     Object.assign(line.insertCell(), { className: "n", textContent: shown(Math.exp(log), 3) });
     const cell = Object.assign(line.insertCell(), { className: "share" });
