@@ -209,13 +209,13 @@ def fold(op: str, nodes: Iterable[Node]) -> Node:
 def ordered(roots: Iterable[Node], leaves: Container[Node] = ()) -> list[Node]:
     """Every node below the roots, once, each after its arguments. Nothing is sought below `leaves`."""
     done: dict[Node, None] = {}
-    stack = [(root, False) for root in reversed(list(roots))]
+    stack = list(roots)[::-1]
     while stack:
-        node, ready = stack.pop()
-        if ready or node in leaves:
-            done[node] = None
-        elif node not in done:
-            stack += [(node, True), *((arg, False) for arg in reversed(node.args))]
+        node, height = stack[-1], len(stack)
+        if node not in done and node not in leaves:
+            stack += [arg for arg in node.args[::-1] if arg not in done]
+        if len(stack) == height:
+            done[stack.pop()] = None
     return list(done)
 
 

@@ -17,6 +17,7 @@ from fuzzydsl.ir.requirements import Bounds, Requirement, Trend
 from fuzzydsl.syntax.tree import spell_name
 
 STEPS = 5e9  # for one claim at an effort of 1: some seconds
+FINE_STEPS = 1e9  # with fewer, it would take longer to set a finer bound up than to use it
 RANGE_SHARE = 0.03  # of those, for each end of a guaranteed range
 
 
@@ -78,10 +79,17 @@ class Prover:
             )
 
     def requirement(self, requirement: Requirement) -> Attempt:
-        return self._bounds(requirement) if isinstance(requirement, Bounds) else self._trend(requirement)
+        subject = self.subjects[requirement.output]
+        attempt = self._attempt(requirement, subject)
+        if attempt.claim.verdict == "undecided" and self.steps >= FINE_STEPS and subject.finer:
+            return self._attempt(requirement, subject.finer)
+        return attempt
 
-    def _bounds(self, bounds: Bounds) -> Attempt:
-        subject, outcomes, known = self.subjects[bounds.output], list[Outcome](), [-np.inf, np.inf]
+    def _attempt(self, claim: Requirement, subject: Subject) -> Attempt:
+        return self._bounds(claim, subject) if isinstance(claim, Bounds) else self._trend(claim, subject)
+
+    def _bounds(self, bounds: Bounds, subject: Subject) -> Attempt:
+        outcomes, known = list[Outcome](), [-np.inf, np.inf]
         suspects = []
         for side, (sign, end) in enumerate([(1, bounds.low), (-1, bounds.high)]):
             if isfinite(end):
@@ -91,8 +99,7 @@ class Prover:
         claim = self._claim(str(bounds), subject, outcomes)._replace(bounds=(known[0], known[1]))
         return Attempt(claim, np.vstack([np.empty((0, len(subject.axes))), *suspects]))
 
-    def _trend(self, trend: Trend) -> Attempt:
-        subject = self.subjects[trend.output]
+    def _trend(self, trend: Trend, subject: Subject) -> Attempt:
         outcome = search(goal := Rises(subject, trend.sign, list(self.model.variables).index(trend.input)), self.steps)
         slopes = (outcome.bound, np.inf) if trend.sign > 0 else (-np.inf, -outcome.bound)
         suspects = [goal.space.points(*_worst(outcome), np.random.default_rng(0)), *_found(outcome)]

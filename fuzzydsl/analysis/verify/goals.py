@@ -8,7 +8,7 @@ from fuzzydsl.analysis.verify.boxes import Axis, Space
 from fuzzydsl.analysis.verify.search import Goal, Verdicts
 from fuzzydsl.analysis.verify.subject import Subject
 from fuzzydsl.compiler.arrays import Flags, Floats
-from fuzzydsl.compiler.graph import Node, real
+from fuzzydsl.compiler.graph import Node, fold, ordered, real
 from fuzzydsl.compiler.tape import Enclosure, Tape
 
 TOLERANCE = 1e-9  # of the output's spread: what rounding may do to a claim that holds with no room to spare
@@ -18,12 +18,16 @@ class Never(Goal):
     """A condition is false everywhere. Any box in which it is certain holds a witness."""
 
     def __init__(self, axes: Sequence[Axis], inputs: Sequence[Node], condition: Node) -> None:
-        self.space, self.tape = Space(axes, inputs, [condition]), Tape(inputs, [condition])
+        terms = [node for node in ordered([condition]) if node.op == "term"]
+        # An interval less itself reaches as far as it is wide.
+        spreads = [fold("max", [real(0), *(term - term for term in terms if term.args[1] is x)]) for x in inputs]
+        self.space, self.tape = Space(axes, inputs, [condition]), Tape(inputs, [condition, *spreads])
         self.cost = self.tape.cost
 
     def judge(self, low: Floats, high: Floats) -> Verdicts:
         found = self.tape(low, high)
-        return Verdicts(found.high[:, 0] < 0.5, -found.high[:, 0], -found.low[:, 0], low, high)
+        blame = 0.05 + np.minimum(found.high[:, 1:], 1) / (self.space.widths(low, high) + 1e-290)
+        return Verdicts(found.high[:, 0] < 0.5, -found.high[:, 0], -found.low[:, 0], low, high, blame)
 
     def witness(self, low: Floats, high: Floats, rng: np.random.Generator) -> Floats | None:
         rows = self.space.points(low, high, rng)
@@ -45,11 +49,13 @@ class _Sloped(Goal):
 
     def __init__(self, subject: Subject, sign: int, along: int | None = None) -> None:
         self.subject, self.sign, (inputs, value) = subject, sign, subject.result
-        self.space, roots = Space(subject.axes, inputs, [value], along), [value]
-        if along is not None or subject.is_small:
-            roots = [subject.slopes.value, *(subject.slopes.gradient.get(x, real(0)) for x in inputs)]
-        self.tape = Tape(inputs, [root if sign > 0 else -root for root in roots])
-        self.cost = self.tape.cost
+        self.space = Space(subject.axes, inputs, [value], along)
+        self._tape = subject.sloped_tape if along is not None or subject.is_small else subject.plain_tape
+        self.cost = self._tape.cost
+
+    def tape(self, low: Floats, high: Floats) -> Enclosure:
+        found = self._tape(low, high)
+        return found if self.sign > 0 else Enclosure(-found.high, -found.low, found.odd)
 
     def blame(self, found: Enclosure, low: Floats, high: Floats) -> Floats | None:
         """A bound is loose by the spread of each slope times that side's length."""

@@ -8,6 +8,7 @@ import numpy as np
 from fuzzydsl.analysis.verify.boxes import Axis, Space
 from fuzzydsl.analysis.verify.goals import Never
 from fuzzydsl.analysis.verify.search import search
+from fuzzydsl.analysis.verify.subject import STRIPS
 from fuzzydsl.compiler.graph import Node, ordered
 from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.compiler.program import Code
@@ -23,7 +24,7 @@ def idle_rules(model: Model, steps: float) -> list[int]:
     """Counted from 1. Each is proved; one that might be idle is left out."""
     inputs = tuple(replace(variable, outside="extrapolate", missing=()) for variable in model.inputs)
     outputs = tuple(replace(output, default=output.fallback) for output in model.outputs)
-    program = lower(replace(model, inputs=inputs, outputs=outputs), standalone=True, bounding=True)
+    program = lower(replace(model, inputs=inputs, outputs=outputs), standalone=True, bounding=STRIPS)
     flat = unroll(replace(program, code=Code(*pruned(program.code, ["degree"]))))
     axes = list(map(Axis, inputs))
     fires = {number: _fires(strength) for number, strength in enumerate(flat.strengths, 1) if not _is_unused(strength)}

@@ -24,7 +24,7 @@ class Verdicts(NamedTuple):
     hope: Floats  # and the most; the lowest is probed first
     low: Floats  # the part that is left to settle, which may be just a face
     high: Floats
-    blame: Floats | None = None  # for each input, on a scale to 1
+    blame: Floats | None = None  # how much of the doubt each input causes, for a unit of its width
 
 
 class Goal(ABC):

@@ -9,21 +9,23 @@ import numpy as np
 from fuzzydsl.analysis.verify.boxes import Axis
 from fuzzydsl.analysis.verify.slopes import Slopes
 from fuzzydsl.compiler.arrays import Floats
-from fuzzydsl.compiler.graph import Node, ordered
+from fuzzydsl.compiler.graph import Node, ordered, real
 from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.compiler.program import OUTPUTS, UNFIRED, Code, Program
 from fuzzydsl.compiler.reverse import pruned
+from fuzzydsl.compiler.tape import Tape
 from fuzzydsl.compiler.unroll import Unrolled, unroll
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.variables import Output
 
-MOST_SLOPES = 300_000  # nodes times inputs; a larger graph gets plain interval arithmetic, if that can serve
+STRIPS, FINE_STRIPS = 128, 4_096
+MOST_SLOPES = 60_000  # nodes times inputs; a larger graph gets plain interval arithmetic, if that can serve
 
 
 class Subject:
-    def __init__(self, model: Model, output: Output) -> None:
-        self.model, self.output = model, output
+    def __init__(self, model: Model, output: Output, strips: int = STRIPS) -> None:
+        self.model, self.output, self.strips = model, output, strips
         self.axes = list(map(Axis, model.inputs))
 
     def alone(
@@ -41,7 +43,13 @@ class Subject:
     @cached_property
     def program(self) -> Program:
         """A result that is held upstream could be anything, so nothing is proved where one would be read."""
-        return lower(self.alone(self.output.fallback, lambda o: None if o.holds else o.fallback), bounding=True)
+        return lower(self.alone(self.output.fallback, lambda o: None if o.holds else o.fallback), bounding=self.strips)
+
+    @cached_property
+    def finer(self) -> "Subject | None":
+        """The same with narrower strips, if it has a centroid with more nodes than strips."""
+        coarse = any(len(node.args) > self.strips for node in ordered([self.result[1]]) if node.op == "mean")
+        return Subject(self.model, self.output, FINE_STRIPS) if coarse and self.strips < FINE_STRIPS else None
 
     def _unrolled(self, result: str) -> Unrolled:
         return unroll(replace(self.program, code=Code(*pruned(self.program.code, [result]))))
@@ -58,11 +66,17 @@ class Subject:
         return flat.inputs, flat.results[0]
 
     @cached_property
-    def slopes(self) -> Slopes:
-        inputs, root = self.result
-        return Slopes(root, {x: axis.span for x, axis in zip(inputs, self.axes, strict=True)})
+    def plain_tape(self) -> Tape:
+        return Tape(self.result[0], [self.result[1]])
 
-    @property
+    @cached_property
+    def sloped_tape(self) -> Tape:
+        """The result, and then its slope along each input."""
+        inputs, root = self.result
+        slopes = Slopes(root, {x: axis.span for x, axis in zip(inputs, self.axes, strict=True)})
+        return Tape(inputs, [slopes.value, *(slopes.gradient.get(x, real(0)) for x in inputs)])
+
+    @cached_property
     def is_small(self) -> bool:
         return len(ordered([self.result[1]])) * len(self.axes) <= MOST_SLOPES
 

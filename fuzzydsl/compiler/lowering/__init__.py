@@ -19,7 +19,7 @@ from fuzzydsl.ir.variables import Output
 
 
 def lower(
-    model: Model, training: bool = False, standalone: bool = False, traced: bool = False, bounding: bool = False
+    model: Model, training: bool = False, standalone: bool = False, traced: bool = False, bounding: int = 0
 ) -> Program:
     """The model's program. It gives the outputs, and after them the classifiers' probabilities.
 
@@ -28,7 +28,8 @@ def lower(
     right when the numbers change: it takes no short cut that depends on where the output terms lie now.
     A `standalone` program has no library before it to refuse a row, so it gives nan for one, and shows its strengths.
     A `traced` one gives its working as further outputs: see `Readouts`.
-    One for `bounding` is to be run on intervals: see `enclosures`. Its flag `unfired` is that of its last output alone.
+    One for `bounding` is to be run on intervals, with centroids in so many strips: see `enclosures`. Its flag
+    `unfired` is that of its last output alone.
     """
     numbering, holding = Numbering(model), [] if training else model.holding
     build = Builder(numbering.values, sizes={"INPUTS": len(model.inputs) + len(holding)})
@@ -36,7 +37,7 @@ def lower(
     refused = (MISSING > 0) | refusals(model.inputs, build) if standalone else MISSING > 0
     premises = (MarkedPremises if bounding else Premises)(model, numbering)
     defuzzifiers = [_defuzzifier(output, premises, values, training) for output in model.evaluation_order]
-    writers = [Enclosed(defuzzifier, premises) if bounding else defuzzifier for defuzzifier in defuzzifiers]
+    writers = [Enclosed(defuzzifier, premises, bounding) if bounding else defuzzifier for defuzzifier in defuzzifiers]
     places, lacking = _places(model, training), dict[str, Node]()
     readouts = Readouts(premises, build) if traced else None
     unknown = {premises.readings[name] for name in model.feeding}

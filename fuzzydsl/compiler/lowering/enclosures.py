@@ -10,10 +10,11 @@ names its averages, and adds facts that hold by construction. These operations m
 """
 
 from collections.abc import Iterable, Iterator
+from functools import partial, reduce
 from itertools import pairwise
 from math import inf
 
-from fuzzydsl.compiler.graph import Array, Node, apply, fold, ordered, real, whole
+from fuzzydsl.compiler.graph import Array, Node, apply, fold, ordered, real
 from fuzzydsl.compiler.lowering.circuit import Gate
 from fuzzydsl.compiler.lowering.classes import Scores, Votes
 from fuzzydsl.compiler.lowering.closed_form import Clipped, Scaled
@@ -30,8 +31,9 @@ from fuzzydsl.compiler.program import Builder
 
 FAINTEST = 1e-280  # a set that is this high has an area that does not underflow
 NARROWEST = 1e7  # times the width of a set, which is then as wide as the range
-MOST_STEPS = 100_000  # of a defuzzifier that is bounded step by step; a longer one, by its terms' supports alone
+MOST_STEPS = 4_000  # of a defuzzifier that is bounded step by step; a longer one, by its terms' supports alone
 Cell = tuple[float, float, list[float]]  # its ends, and where the program looks at the terms within it
+Heights = dict[Shape, list[list[float]]]  # at those points of each cell
 
 
 class MarkedPremises(Premises):
@@ -48,8 +50,10 @@ class MarkedPremises(Premises):
 class Enclosed:
     """A defuzzifier, written for intervals."""
 
-    def __init__(self, inner: Sugeno | Mamdani | Votes, premises: Premises) -> None:
+    def __init__(self, inner: Sugeno | Mamdani | Votes, premises: Premises, strips: int) -> None:
+        """The nodes of a centroid are merged into at most so many `strips`, which is quicker and looser."""
         self.inner = self.averaged = inner
+        self.strips = strips
         self.scope = premises.model.origin.scope
         if isinstance(inner, Sugeno) and not isinstance(inner, Scores) and inner.log and _reach_zero(inner.gates):
             self.averaged = Sugeno(inner.output, premises, inner.readings, logarithms=False)
@@ -86,15 +90,18 @@ class Enclosed:
         lack = real(0) if joins else apply("max", -fold("min", strengths), 0)  # a sum could cancel a negative strength
         sure = highest - FAINTEST - NARROWEST * lack
         fired = apply("hull", sure, fold("max", strengths)) > 0
-        is_mean = inner.method.method == "centroid" and not inner.reduces and _steps(inner) <= MOST_STEPS
-        if is_mean and isinstance(union, Masses | Quadrature):
-            return [_mean_of_nodes(union, build, degrees)], fired
+        if inner.method.method == "centroid" and not inner.reduces:
+            if isinstance(union, Masses):
+                masses = [degrees[gate.place] for gate in union.gates[0]]
+                return [apply("mean", *masses, *(shape.values[0] for shape in union.shapes))], fired
+            if isinstance(union, Quadrature):
+                return [_mean_of_strips(inner, union, strengths, cells, heights, self.strips)], fired
         supports = {shape: _support(cells, rows) for shape, rows in heights.items()}
         reaching = [(w, supports[s.shape]) for s, w in zip(inner.sets, strengths, strict=True) if supports[s.shape]]
         weights = [apply("hull", real(0), apply("max", w, 0)) for w, _ in reaching]
         value = apply("mean", *weights, *(apply("hull", *ends) for _, ends in reaching)) if reaching else real(0)
         value = value if joins else apply("where", lack > 1e-14, apply("hull", -inf, inf), value)
-        if _steps(inner) <= MOST_STEPS // 10:
+        if _steps(inner) <= MOST_STEPS:
             value = apply("within", value, inner.write(build, degrees)[0][0])
         return [value], fired
 
@@ -118,13 +125,24 @@ def _mean_of_rules(sugeno: Sugeno, build: Builder, degrees: Array) -> Node:
     return apply("log_mean" if sugeno.log else "mean", *weights, *(values[k] for k in range(len(weights))))
 
 
-def _mean_of_nodes(union: Masses | Quadrature, build: Builder, degrees: Array) -> Node:
-    nodes = union.nodes(build, degrees)
-    masses = build.array("masses", nodes.count_)
-    with build.loop(nodes.count_) as k:
-        build.set(masses[k], nodes.weight(k) * nodes.degree(k, 0))
-    places = [whole(place) for place in range(build.finish().size(nodes.count_))]
-    return apply("mean", *map(masses.__getitem__, places), *map(nodes.position, places))
+def _mean_of_strips(
+    inner: Mamdani, union: Quadrature, strengths: list[Node], cells: list[Cell], heights: Heights, strips: int
+) -> Node:
+    weights = [w for _, w in union.samples] or [(b - a) * share for a, b, _ in cells for _, share in GAUSS]
+    positions = [y for *_, points in cells for y in points]
+    flat = {shape: [height for row in rows for height in row] for shape, rows in heights.items()}
+    size, masses, places = -(-len(positions) // strips), [], []
+    for strip in (slice(start, start + size) for start in range(0, len(positions), size)):
+        degrees = {shape: _hull(own[strip]) for shape, own in flat.items() if any(own[strip])}
+        sets = zip(inner.sets, strengths, strict=True)
+        implied = [applied(s.implication, w, degrees[s.shape]) for s, w in sets if s.shape in degrees]
+        masses.append(sum(weights[strip]) * reduce(partial(applied, inner.aggregation), implied, real(0)))
+        places.append(_hull(positions[strip]))
+    return apply("mean", *masses, *places)
+
+
+def _hull(values: list[float]) -> Node:
+    return real(values[0]) if min(values) == max(values) else apply("hull", min(values), max(values))
 
 
 def _steps(inner: Mamdani) -> float:
