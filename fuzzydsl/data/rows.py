@@ -167,7 +167,8 @@ class Rows:
         return len(self.index)
 
     def __getitem__(self, chosen: Indices | Flags | slice) -> Rows:
-        inputs, targets = (np.asfortranarray(table[chosen]) for table in (self.inputs, self.targets))
+        places = np.arange(len(self))[chosen]  # taken column by column, which is how kernels read them
+        inputs, targets = (table.T.take(places, axis=1).T for table in (self.inputs, self.targets))
         return Rows(inputs, targets, self.index[chosen], self.dataset)
 
     @cached_property

@@ -1,6 +1,7 @@
 """The plain fits that a model has to beat. Each gives what a model's program would: outputs, then probabilities."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from fuzzydsl.data.ranges import clamped
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.data.simulation import feedback
 from fuzzydsl.training.clustering import Scaling
+from fuzzydsl.training.sampling import BLOCK, blocks
 
 # From standardised inputs, their target and new inputs, to predictions. A classifier's has a column for each class.
 Learner = Callable[[Floats, Floats, Floats], Floats]
@@ -18,8 +20,9 @@ Learner = Callable[[Floats, Floats, Floats], Floats]
 def fit_outputs(fitted: Rows, scored: Rows, regress: Learner, classify: Learner) -> Floats:
     """One model for each output, on the inputs as a spec's rules would get them."""
     model = fitted.dataset.model
-    known, new = (feature_table(model, clamped(rows).inputs) for rows in (fitted, scored))
-    known, new = map(Scaling.standard(known).apply, (known, new))
+    known = feature_table(model, clamped(fitted).inputs)
+    known = (standard := Scaling.standard(known)).apply(known)
+    new = known if scored is fitted else standard.apply(feature_table(model, clamped(scored).inputs))
     values, probabilities = [], []
     for output, target in zip(model.outputs, fitted.targets.T, strict=True):
         if output.categories:
@@ -34,7 +37,16 @@ def fit_outputs(fitted: Rows, scored: Rows, regress: Learner, classify: Learner)
 
 def linear_fit(fitted: Rows, scored: Rows) -> Floats:
     """Ordinary least squares, or for a classifier logistic regression with a unit ridge."""
-    return fit_outputs(fitted, scored, lambda x, y, new: new @ np.linalg.lstsq(x, y, rcond=1e-10)[0], _logistic)
+    return fit_outputs(fitted, scored, _least_squares, _logistic)
+
+
+def _least_squares(inputs: Floats, target: Floats, new: Floats) -> Floats:
+    if len(inputs) > BLOCK:  # the triangle of a QR factorisation has the same solution, and can be built in blocks
+        triangle: Any = np.empty((0, inputs.shape[1] + 1))
+        for rows in blocks(len(inputs)):
+            triangle = np.linalg.qr(np.vstack([triangle, np.c_[inputs[rows], target[rows]]]), mode="r")
+        inputs, target = triangle[:, :-1], triangle[:, -1]
+    return new @ np.linalg.lstsq(inputs, target, rcond=1e-10)[0]
 
 
 def _logistic(inputs: Floats, indicators: Floats, new: Floats) -> Floats:

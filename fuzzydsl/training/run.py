@@ -71,6 +71,7 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, se
 
     read_conditions(recipe, everything.dataset)
     session.begin([spec], [everything.dataset, parts["check"].dataset], (seed, refit, final))
+    del everything, divided  # each is a copy of the table
     drafts = Drafts(parts["train"], parts["check"])
     session.salvage = salvage
     winner = recipe.fit(parts["train"], parts["check"], fit_seed, session.progress, drafts)

@@ -1,10 +1,20 @@
-"""Growing samples of a large table. A few rows show the way at first, and only the last steps need them all."""
+"""A large table, in blocks and in growing samples: a few rows show the way, and only the last steps need them all."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
+from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Indices
 
 LARGE = 20_000  # rows; a table of no more is never sampled
+BLOCK = 2**16  # rows, for work whose arrays would otherwise grow with both the rows and the rules
+
+
+def blocks(rows: int) -> Iterator[slice]:
+    for start in range(0, rows, BLOCK):
+        parallel.check()
+        yield slice(start, start + BLOCK)
 
 
 class Samples:

@@ -10,6 +10,7 @@ from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.categories import Categories
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.variables import Output
+from fuzzydsl.training.sampling import LARGE
 
 Measures = dict[str, float | None]  # None where a measure is undefined
 Scores = dict[str, Measures]  # by output
@@ -63,6 +64,8 @@ def scores(predicted: Floats, rows: Rows) -> Scores:
 
 def deviations(table: Floats) -> Floats:
     """Each column's standard deviation; 1 for a constant one, which then needs no special care."""
+    if table.ndim > 1 and len(table) > LARGE:  # a column at a time, as `std` makes a copy
+        return np.array([deviations(column) for column in table.T])
     return np.where(np.ptp(table, axis=0) > 0, table.std(axis=0), 1.0)
 
 

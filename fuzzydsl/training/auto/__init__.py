@@ -164,9 +164,10 @@ class _Chooser:
         network = refitted(trial, peers, self.refit(trial, first, 5), self.bench, context)
         for size in others:
             self.offer(network)
-            self.advance(5)
-            context = replace(self.context, rows=rows[samples.of(size)]) if size < len(rows) else self.context
-            network = network.trained(self.refit(trial, size, 3), context)
+            sample = rows[samples.of(size)] if size < len(rows) else rows
+            context = replace(self.context, rows=sample, title=f"{self.context.title} on {size:,} rows")
+            context.advance(0, 1)
+            network = network.trained(self.refit(trial, size, 3), context, shown=True)
         return network
 
     def refit(self, trial: Trial, rows: int, least: int) -> Lm:

@@ -89,12 +89,12 @@ class Network:
         table = self.view.table(self.spec, rows.inputs, self.columns)
         return Rows(table, rows.targets, rows.index, Dataset(Columns({}), self.model))
 
-    def trained(self, lm: Lm, context: Context) -> Network:
+    def trained(self, lm: Lm, context: Context, shown: bool = False) -> Network:
         rows = self.rows(context.rows)
         model = with_learned_ranges(self.model, rows, [variable.name for variable in self.model.inputs], widen=False)
         quiet = replace(context.quiet(), rows=rows, check=rows[:0], scaled=True)
         if self.size > 1:
-            model = lm.run(model, quiet)[0]
+            model = lm.run(model, replace(quiet, progress=context.progress) if shown else quiet)[0]
         elif any(output.categories for output in model.outputs):
             model = solved(Objective(model, quiet, "consequents"))
         return replace(self, model=_unbiased(model, rows, self.view.logged))

@@ -22,7 +22,9 @@ class Scaling(NamedTuple):
         return cls(table.min(axis=0), np.where(widths > 0, widths, 1.0))
 
     def apply(self, table: Floats) -> Floats:
-        return np.asfortranarray((table - self.origin) / self.unit)
+        scaled = np.subtract(table, self.origin, order="F")
+        scaled /= self.unit
+        return scaled
 
     def undo(self, table: Floats) -> Floats:
         return self.origin + table * self.unit

@@ -11,6 +11,7 @@ import numpy as np
 from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.compiler.jit import jit
+from fuzzydsl.training.sampling import LARGE
 
 if TYPE_CHECKING:
     from fuzzydsl.compiler.kernels.elementary import decay
@@ -37,7 +38,8 @@ class Clusters(NamedTuple):
 class CMeans:
     def __init__(self, table: Floats, sharing: Sharing) -> None:
         self.table, self.sharing = np.asfortranarray(table), sharing
-        self.alpha = 1 / (float(table.var(axis=0).sum()) or 1.0)
+        variances = table.var(axis=0) if len(table) <= LARGE else np.array([column.var() for column in table.T])
+        self.alpha = 1 / (float(variances.sum()) or 1.0)
 
     def seeds(self, count: int, rng: np.random.Generator) -> Floats:
         """By k-means++, in this method's own distance. There are fewer if the distinct rows run out."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Floats, Indices
 from fuzzydsl.compiler.jit import jit
 from fuzzydsl.ir.options import listed, option, real, whole
@@ -38,6 +39,7 @@ class Map:
         schedule = np.array([self.rate, self.radius])
         decline = np.minimum(1, [self.final_rate, self.final_radius] / schedule) ** (1 / max(1, self.iterations - 1))
         for done in range(0, self.iterations, CHUNK_UPDATES):
+            parallel.check()
             rows = rng.integers(len(table), size=min(CHUNK_UPDATES, self.iterations - done))
             _present(table, rows, nodes, self.grid[1], schedule, decline, fading, rows)
         rows = np.arange(len(table))

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from fuzzydsl.ir.formulas import Family
 from fuzzydsl.ir.model import Model
 from fuzzydsl.training.partition import Partitioner
 from fuzzydsl.training.rule_bases import HALF_WIDTH, Partition, cluster_partition, term_at
+from fuzzydsl.training.sampling import blocks
 from fuzzydsl.training.scores import deviations
 from fuzzydsl.training.stage import Context
 
@@ -39,7 +41,10 @@ class Clusterer(Partitioner):
         numeric = np.array([feature.label is None for feature in columns])
         sigmas = np.maximum(sigmas, np.where(numeric, LEAST_SIGMA * deviations(inputs), LEAST_INDICATOR_SIGMA))
         sigmas[:, numeric] *= _widening(
-            family, centres[:, numeric], HALF_WIDTH * sigmas[:, numeric], inputs[:, numeric]
+            family,
+            centres[:, numeric],
+            HALF_WIDTH * sigmas[:, numeric],
+            inputs if numeric.all() else inputs[:, numeric],
         )
         return cluster_partition(
             columns, centres, sigmas, lambda _, name, c, s: term_at(name, family, c, HALF_WIDTH * s)
@@ -52,7 +57,8 @@ def _widening(family: Family, centres: Floats, spreads: Floats, inputs: Floats) 
     reach = next((x for x in np.arange(1, 8, 0.25).tolist() if not (term.degree(x) and term.degree(-x))), None)
     if reach is None or not inputs.size:
         return 1.0
-    nearest = np.full(len(inputs), np.inf)
-    for centre, spread in zip(centres, spreads, strict=True):
-        nearest = np.minimum(nearest, np.max(abs(inputs - centre) / spread, axis=1))
-    return max(1.0, 1.25 * float(nearest.max()) / (reach - 0.25))
+    farthest = 0.0
+    for rows in blocks(len(inputs)):
+        gaps = (np.max(abs(inputs[rows] - c) / spread, axis=1) for c, spread in zip(centres, spreads, strict=True))
+        farthest = max(farthest, float(reduce(np.minimum, gaps).max()))
+    return max(1.0, 1.25 * farthest / (reach - 0.25))

@@ -1,4 +1,6 @@
 from dataclasses import dataclass
+from operator import add
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from fuzzydsl.training import ridge
 from fuzzydsl.training.clustering import Scaling
 from fuzzydsl.training.partition._clusters import Clusterer
 from fuzzydsl.training.rule_bases import Partition, equations
+from fuzzydsl.training.sampling import blocks
 from fuzzydsl.training.stage import Context
 
 MOST_ROWS = 20_000  # on which the boxes are chosen
@@ -55,10 +58,16 @@ class Lolimot(Clusterer):
         if any(output.categories for output in model.outputs):
             return partition  # scores have no meaning apart from each other, and are fitted together
         across, down = Scaling.standard(table[:, :count]), Scaling.standard(table[:, count:])
-        design, targets = self._design(across.apply(table[:, :count])), down.apply(table[:, count:])
+        boxes = np.stack([centres - 1.5 * sigmas, centres + 1.5 * sigmas], axis=1)
+        sums: list[Any] = [(0, 0, 0, 0)] * len(centres)
+        for rows in blocks(len(table)):
+            inputs, targets = table[rows, :count], down.apply(table[rows, count:])
+            design = self._design(across.apply(inputs))
+            for box, weights in enumerate(_shares(boxes, inputs)):
+                sums[box] = tuple(map(add, sums[box], _moments(design, targets, weights)))
         conclusions = []
-        for weights in _shares(np.stack([centres - 1.5 * sigmas, centres + 1.5 * sigmas], axis=1), table[:, :count]):
-            fit = self._fit(design, targets, weights) * down.unit
+        for moments in sums:
+            fit = self._solved(*moments) * down.unit
             slopes = fit[:-1] / across.unit[: len(fit) - 1, None]
             constants = down.origin + fit[-1] - across.origin[: len(slopes)] @ slopes
             conclusions.append(equations(model, self.bases(model), np.vstack([slopes, constants]).T))
@@ -68,14 +77,21 @@ class Lolimot(Clusterer):
         return np.c_[inputs[:, : None if self.consequent == "linear" else 0], np.ones(len(inputs))]
 
     def _fit(self, design: Floats, targets: Floats, weights: Floats) -> Floats:
+        return self._solved(*_moments(design, targets, weights))
+
+    def _solved(self, matrix: Floats, moments: Floats, squares: Floats, weight: float) -> Floats:
         """Weighted least squares. Unless it is given, the ridge comes from the rows that the box holds."""
-        matrix, moments = (design.T * weights) @ design, (design.T * weights) @ targets
-        squares, rows = weights @ targets**2, max(1, round(float(weights.sum())))
+        rows = max(1, round(weight))
         strengths = [
             ridge.by_evidence(matrix, b, y, rows) if self.ridge is None else self.ridge
             for b, y in zip(moments.T, squares, strict=True)
         ]
         return np.array([ridge.solve(matrix, strength, b) for strength, b in zip(strengths, moments.T, strict=True)]).T
+
+
+def _moments(design: Floats, targets: Floats, weights: Floats) -> tuple[Floats, Floats, Floats, float]:
+    weighted = design.T * weights
+    return weighted @ design, weighted @ targets, weights @ targets**2, float(weights.sum())
 
 
 def _sigmas(boxes: Floats) -> Floats:

@@ -13,6 +13,7 @@ from fuzzydsl.ir.rules import Is
 from fuzzydsl.ir.variables import Term
 from fuzzydsl.training.partition.grid import Grid, even_terms
 from fuzzydsl.training.rule_bases import Partition
+from fuzzydsl.training.sampling import blocks
 from fuzzydsl.training.stage import Context, Refusal
 
 
@@ -38,14 +39,17 @@ class WangMendel(Grid):
                 terms[output.name] = own or even_terms(output, rows.columns[output.name], max(2, *self.terms), family)
         variables = [*model.inputs, *(model.outputs if self.consequent == "terms" else ())]
         choices = [terms.get(variable.name) or variable.with_terms(()).all_terms for variable in variables]
-        columns = [*limited(model, rows.inputs, "hold").T, *rows.targets.T]
-        strongest, grades = map(np.array, zip(*map(_strongest, choices, columns), strict=True))
-        order = np.argsort(-grades.prod(axis=0), kind="stable")
-        winners = order[np.unique(strongest[: len(model.inputs), order], axis=1, return_index=True)[1]]
-        self.check_size(model, len(winners), "use fewer terms or inputs")
+        winners, merits = np.empty((len(variables), 0), np.int64), np.empty(0)  # a column for each cell so far
+        for block in blocks(len(rows)):
+            columns = [*limited(model, rows.inputs[block], "hold").T, *rows.targets[block].T]
+            strongest, grades = map(np.array, zip(*map(_strongest, choices, columns), strict=True))
+            winners, merits = np.hstack([winners, strongest]), np.append(merits, grades.prod(axis=0))
+            order = np.lexsort([-merits, *winners[: len(model.inputs)][::-1]])
+            best = order[np.diff(winners[: len(model.inputs), order], prepend=-1).any(axis=0)]
+            winners, merits = winners[:, best], merits[best]
+            self.check_size(model, len(best), "use fewer terms or inputs")
         named = [
-            [Is(v.name, own[k].name) for v, own, k in zip(variables, choices, row, strict=True)]
-            for row in strongest.T[winners]
+            [Is(v.name, own[k].name) for v, own, k in zip(variables, choices, row, strict=True)] for row in winners.T
         ]
         conclusions = [tuple(rule[len(model.inputs) :]) for rule in named if self.consequent == "terms"]
         return Partition(terms, [rule[: len(model.inputs)] for rule in named], conclusions)
