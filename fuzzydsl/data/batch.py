@@ -94,16 +94,9 @@ class Batch(Table):
         if position not in marks and may_hold(texts, ".,") and (mark := self._decimal_mark(position, percent)):
             marks[position] = mark
         mark = marks.get(position, ".")
-        if mark == "." and (values := _plain(texts)) is not None:
+        if (values := _plain(texts, mark)) is not None:
             return values
-        if (
-            mark == ","
-            and not may_hold(texts, ".")
-            and (values := _plain(pc.replace_substring(texts, ",", "."))) is not None
-        ):
-            return values
-        cells = _tidied(texts, percent)
-        if mark == "." and (values := _plain(cells)) is not None:
+        if (values := _plain(cells := _tidied(texts, percent), mark)) is not None:
             return values
         if (row := pc.index(_fits(cells, mark), False).as_py()) >= 0:
             raise self._misfit(position, row, mark)
@@ -115,6 +108,9 @@ class Batch(Table):
         """The one that the column's own cells prove. If they all could be either, the other columns must agree."""
         texts, form = self.columns[position].texts, self.form
         cells, mark = texts, next(filter(None, map(proven_mark, texts.slice(0, 20).to_pylist())), None)
+        if not mark and self._has_only_points and pc.match_substring_regex(texts.slice(0, 1), _EITHER)[0].as_py():
+            form.borrowed[position] = self.place(0), texts[0].as_py()  # a search would find nothing against it
+            return "."
         if not mark:
             cells = texts if _plain(texts) is not None else _tidied(texts, percent)
             mark = _proof(cells)
@@ -133,6 +129,11 @@ class Batch(Table):
             raise self._doubt(position, place, text)
         form.borrowed[position] = place, text
         return witnesses.pop()
+
+    @cached_property
+    def _has_only_points(self) -> bool:
+        has_commas = any(column.texts is not None and may_hold(column.texts, ",") for column in self.columns)
+        return not (has_commas or self.form.separator == ";" or "," in self.form.marks.values())
 
     @cached_property
     def _testimonies(self) -> list[str | None]:
@@ -170,7 +171,10 @@ class Batch(Table):
         return DataError(f"{self.place(row)}: error: `{text[:60]}` in the column `{name}` {cause}\n = {fix}")
 
 
-def _plain(cells: Any) -> Floats | None:
+def _plain(cells: Any, mark: str = ".") -> Floats | None:
+    """The quick way, if every cell is a number with no separators."""
+    if mark == ",":
+        return None if may_hold(cells, ".") else _plain(pc.replace_substring(cells, ",", "."))
     with suppress(pa.ArrowInvalid):
         cells.slice(0, _SAMPLE).cast(pa.float64())  # to fail at every cell would be slow
         return to_numpy(cells.cast(pa.float64()))

@@ -110,7 +110,13 @@ class Dataset(Binding):
 
     def matrix(self, variables: tuple[Variable, ...]) -> Floats:
         self.table.fetch(*self.required(variables))
-        return np.array([self.evaluate(self.source(variable)) for variable in variables]).T
+        matrix = np.empty((len(variables), self.count))
+        for row, source in zip(matrix, map(self.source, variables), strict=True):
+            row[:] = values = self.evaluate(source)
+            if isinstance(source, Name):  # so that a column is held only once
+                self.columns[source.name] = row
+                self.table.swap(self.heading(source.name), values, row)
+        return matrix.T
 
     def evaluate(self, expression: Expression) -> Floats:
         """A formula of columns. It has no value where one of them has none, or where it is not finite."""

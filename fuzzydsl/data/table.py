@@ -34,6 +34,9 @@ class Table(ABC):
     def fetch(self, numeric: dict[str, bool], textual: Collection[str]) -> None:  # noqa: B027
         """Says which columns will be asked for, and with which `percent`, so that a file is read only once."""
 
+    def swap(self, name: str, old: Floats, new: Floats) -> None:  # noqa: B027
+        """If it holds this array for a column, it may hold the equal one instead."""
+
     def texts(self, name: str) -> list[str]:
         labels, index = self.labels(name)
         return [labels[place] for place in index.tolist()]

@@ -80,20 +80,20 @@ class TableFile(Table):
         seen = {name: dict[str, int]() for name in textual if name not in self._labels}
         if self._starts and not (numeric or seen):
             return
-        numbers, indices = {name: list[Floats]() for name in numeric}, {name: list[Indices]() for name in seen}
+        numbers, indices = {name: bytearray() for name in numeric}, {name: list[Indices]() for name in seen}
         starts, lines = [0], []
         for batch in self.batches(numeric, {*textual, *self._labels}):
             starts.append(starts[-1] + batch.rows)
             lines.append(batch.lines)
             for name, percent in numeric.items():
-                numbers[name].append(batch.numbers(name, percent))
+                numbers[name] += batch.numbers(name, percent).data  # which grows in place
             for name, codes in seen.items():
                 labels, index = batch.labels(name)
                 indices[name].append(np.array([codes.setdefault(text, len(codes)) for text in labels], np.int64)[index])
         if self._starts and self._starts[-1] != starts[-1]:
             raise DataError(f"{self.title}: error: this file changed while it was read")
         self._starts, self._lines = starts, lines
-        self._numbers |= {name: np.concatenate(numbers.pop(name)) for name in numeric}
+        self._numbers |= {name: np.frombuffer(numbers[name]) for name in numeric}
         self._labels |= {name: (list(codes), np.concatenate(indices.pop(name))) for name, codes in seen.items()}
 
     @property
@@ -108,6 +108,10 @@ class TableFile(Table):
     def numbers(self, name: str, percent: bool = False) -> Floats:
         self.fetch({name: percent}, ())
         return self._numbers[name]
+
+    def swap(self, name: str, old: Floats, new: Floats) -> None:
+        if self._numbers.get(name) is old:
+            self._numbers[name] = new
 
     def labels(self, name: str) -> Labels:
         self.fetch({}, [name])
