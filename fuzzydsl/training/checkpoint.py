@@ -11,8 +11,10 @@ from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fuzzydsl import files
 from fuzzydsl.data.rows import Dataset
@@ -29,12 +31,17 @@ MOST_BYTES = 2**30
 Identity = dict[str, str]  # a digest for each way in which another run may differ
 
 
-def identity(specs: Sequence[Model], datasets: Sequence[Dataset], settings: object) -> Identity:
+def columns_of(dataset: Dataset) -> list[NDArray[Any]]:
+    """All that training can see of a table."""
+    groups = [dataset.groups] if dataset.group and dataset.has(dataset.group) else []
+    return [column for column in (*map(dataset.columns.get, sorted(dataset.columns)), *groups) if column is not None]
+
+
+def identity(specs: Sequence[Model], columns: Sequence[NDArray[Any]], settings: object) -> Identity:
     """The data counts by its values, so a folder may be moved."""
     data = sha256()
-    for dataset in datasets:
-        for column in [*dict(sorted(dataset.columns.items())).values(), dataset.groups]:
-            data.update(b"" if column is None else np.ascontiguousarray(column).data)
+    for column in columns:
+        data.update(np.ascontiguousarray(column).data)
     texts = [
         spell_model(replace(spec, data=replace(spec.data or Data(), path=None)), (spec.origin.path or Path()).parent)
         for spec in specs

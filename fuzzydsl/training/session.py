@@ -9,7 +9,7 @@ from fuzzydsl.data.rows import Dataset
 from fuzzydsl.ir.model import Model
 from fuzzydsl.training import journal, remote
 from fuzzydsl.training.blas import single_threaded_blas
-from fuzzydsl.training.checkpoint import Checkpoint, identity
+from fuzzydsl.training.checkpoint import Checkpoint, columns_of, identity
 from fuzzydsl.training.stage import Report
 
 Result = TypeVar("Result")
@@ -26,7 +26,8 @@ class Session:
     def begin(self, specs: Sequence[Model], datasets: Sequence[Dataset], settings: object) -> None:
         """Says which run this is, once its data has been read."""
         if self.checkpoint:
-            self.checkpoint.open(partial(identity, specs, datasets, settings))
+            columns = [column for dataset in datasets for column in columns_of(dataset)]
+            self.checkpoint.open(partial(identity, specs, columns, settings))
 
     def run(self, work: Callable[[], Result]) -> Result:
         checkpoint = self.checkpoint

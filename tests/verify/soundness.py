@@ -43,7 +43,9 @@ def mixed_spec(seed):
 
     hedge, (both, either) = rng.choice(["", "", "very", "somewhat", "intensely", "not"]), rng.choice(NORMS)
     rules = [f"if a is {t} then y is {t}" for t in "pqr"]
-    rules += [f"if a is {hedge} q {rng.choice(['and', 'or'])} b is {t} then y is {t} with 0.3" for t in "pr" if seed % 3]
+    rules += [
+        f"if a is {hedge} q {rng.choice(['and', 'or'])} b is {t} then y is {t} with 0.3" for t in "pr" if seed % 3
+    ]
     return f"""family parabola(c) {{ membership where((x - c)^2 < 9, 1 - (x - c)^2 / 12, 0) }}
         input a in [0, 10] {{ {terms()} }}; input b in [0, 10] {{ {terms()} }}
         output y in [0, 10] ({OUTPUTS[kind][0]}) {{ {OUTPUTS[kind][1]}; big = sigmoid(5, 1) }}
@@ -99,12 +101,16 @@ def contradictions(seed, rows=3_000, effort=0.002, compiled=False):
 def _escapes(subject, sample, moved, values, rises, rng, slack):
     """Few random models rise, so the bounds that a proof would use are also tried, on a box around each pair."""
     goal = AtLeast(subject, 1, 0)
-    pads = (goal.space.high - goal.space.low) * 10 ** rng.uniform(-6, 0, (len(sample), 1)) * rng.random((2, *sample.shape))
+    pads = (
+        (goal.space.high - goal.space.low) * 10 ** rng.uniform(-6, 0, (len(sample), 1)) * rng.random((2, *sample.shape))
+    )
     found = goal.tape(np.maximum(goal.space.low, sample - pads[0]), np.minimum(goal.space.high, moved + pads[1]))
     faults = ["a value"] * bool(np.any((values < found.low[:, 0] - slack) | (values > found.high[:, 0] + slack)))
     faults += ["a nan"] * bool(np.any(np.isnan(values) & ~found.odd[:, 0]))
     if found.low.shape[1] > 1:
         with np.errstate(invalid="ignore", over="ignore"):
             least, most = (end[:, 1] * (moved - sample)[:, 0] for end in found[:2])
-        faults += ["a slope"] * bool(np.any(((rises < least - slack) | (rises > most + slack)) & ~found.odd[:, :2].any(axis=1)))
+        faults += ["a slope"] * bool(
+            np.any(((rises < least - slack) | (rises > most + slack)) & ~found.odd[:, :2].any(axis=1))
+        )
     return faults

@@ -109,7 +109,7 @@ class _Headings(Table):
 
 def _state(value: Any) -> dict[str, Any]:
     if isinstance(value, Dataset):
-        return vars(value) | {"groups": value.groups, "table": _Headings(value.table)}
+        return vars(value) | {"table": _Headings(value.table)}
     return {name: getattr(value, name) for name in value.__dataclass_fields__}
 
 
