@@ -16,6 +16,7 @@ from fuzzydsl.ir import model as ir
 from fuzzydsl.ir.printer import spell_model
 
 if TYPE_CHECKING:
+    from fuzzydsl.analysis.verify import Claim
     from fuzzydsl.data.rows import Rows
     from fuzzydsl.training.pipeline import StageResult, Standing
     from fuzzydsl.training.scores import Scores
@@ -46,6 +47,7 @@ class Result(NamedTuple):
     notes: list[str]
     seconds: float
     evidence: Evidence | None = None
+    claims: tuple[Claim, ...] = ()  # the verdict on each `require`
 
     @property
     def history(self) -> list[dict[str, Any]]:
@@ -117,7 +119,8 @@ def train(
         scores={name: part.scores for name, part in parts.items()},
         baselines={
             kind: {name: part.baselines[kind] for name, part in parts.items()} for kind in parts["train"].baselines
-        },
+        }
+        | ({"unconstrained": outcome.unconstrained} if outcome.unconstrained else {}),
         rows=outcome.rows,
         unanswered={name: part.unanswered for name, part in parts.items()},
         stages=winner.log,
@@ -125,6 +128,7 @@ def train(
         notes=session.notes + outcome.notes,
         seconds=time.perf_counter() - started,
         evidence=Evidence(outcome.split, winner.untuned),
+        claims=tuple(outcome.claims),
     )
 
 

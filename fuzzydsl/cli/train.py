@@ -6,7 +6,7 @@ import click
 
 import fuzzydsl
 from fuzzydsl import files
-from fuzzydsl.cli import _runs, console
+from fuzzydsl.cli import _claims, _runs, console
 from fuzzydsl.data.writer import write_rows
 from fuzzydsl.errors import FuzzyError, counted
 from fuzzydsl.ir.model import Data
@@ -103,6 +103,7 @@ def command(
     (_print_json if as_json else _print_tables)(result, target)
     if report or figures:
         result.report(report, figures=figures)
+    click.get_current_context().exit(_claims.exit_code(result.claims))
 
 
 def _guard_earlier_model(path: str, spec: fuzzydsl.Model, data: Path | None, sheet: str | None) -> None:
@@ -154,6 +155,7 @@ def _print_json(result: fuzzydsl.Result, path: str) -> None:
             "baselines": result.baselines,
             "stages": [{key: value for key, value in s._asdict().items() if key != "curve"} for s in result.stages],
             "candidates": [standing._asdict() for standing in result.candidates],
+            "claims": [claim._asdict() for claim in result.claims],
             "notes": result.notes,
         }
     )
@@ -175,5 +177,21 @@ def _print_tables(result: fuzzydsl.Result, path: str) -> None:
     console.print_scores(
         {part: (rows, {name: fit[part] for name, fit in fits.items()}) for part, rows in scored.items()}
     )
+    if result.claims:
+        click.echo()
+        _claims.print_claims(result.claims)
+        click.echo(_cost(result))
     size = f"{counted(result.model.rule_count, 'rule')}, {counted(result.model.parameter_count, 'parameter')}"
     click.echo(f"\nwrote {path}: {size}, {result.seconds:.1f} s")
+
+
+def _cost(result: fuzzydsl.Result) -> str:
+    if not (before := result.baselines.get("unconstrained")):
+        return "the requirements cost nothing: the model was left as trained"
+    changes = [
+        f"{part} RMSE{f' of {output}' * (len(scores) > 1)} from {old:#.4g} to {new:#.4g}"
+        for part, scores in result.scores.items()
+        for output in scores
+        if (old := before[part][output].get("rmse")) is not None and (new := scores[output]["rmse"]) is not None
+    ]
+    return f"the requirements took {', and '.join(changes)}"

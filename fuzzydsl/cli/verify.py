@@ -1,18 +1,8 @@
-import shlex
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
-from math import floor, isfinite, isnan
-from typing import TYPE_CHECKING, Any
-
 import click
 
 from fuzzydsl.cli import console
+from fuzzydsl.cli._claims import exit_code, outwards, print_claims
 from fuzzydsl.ir.printer import spell_rule
-from fuzzydsl.ir.spelling import spell_float, spell_list
-
-if TYPE_CHECKING:
-    from fuzzydsl.analysis.verify import Claim
-
-EXIT_CODES = {"proved": 0, "broken": 1, "undecided": 3}
 
 
 @click.command("verify")
@@ -40,34 +30,4 @@ def command(model: str, effort: float, jobs: int | None, as_json: bool) -> None:
                 )
         for number in found.idle_rules:
             click.echo(f"rule {number} can never fire: {spell_rule(loaded.definition.rules[number - 1])[0]}")
-    click.get_current_context().exit(EXIT_CODES[found.verdict])
-
-
-def print_claims(claims: "list[Claim]") -> None:
-    for claim in claims:
-        colour = {"proved": "green", "broken": "red"}.get(claim.verdict, "yellow")
-        click.echo(f"{click.style(f'{claim.verdict:9}', fg=colour)}  {claim.claim}")
-        for row, result in zip(claim.witness, claim.results, strict=True):
-            outcome = "" if not claim.required else " gives no result" if isnan(result) else f" gives {result!r}"
-            click.echo(f"{'':11}{' '.join(map(_pair, row.items()))}{outcome}")
-        if claim.verdict == "undecided":
-            share = f"{floor(claim.proved_share * 1e4 - 1e-9 * (claim.proved_share > 0)) / 100:g}%"
-            what = "" if not claim.bounds else "; the slope is within" if " with " in claim.claim else "; it is within"
-            bounds = f" {outwards(*claim.bounds)}" if claim.bounds else ""
-            click.echo(f"{'':11}proved for {share} of the space{what}{bounds}; `verify --effort 10` searches longer")
-
-
-def _pair(item: tuple[str, Any]) -> str:
-    """As `predict` takes it."""
-    name, value = item
-    return shlex.quote(f"{name}={spell_float(value) if isinstance(value, float) else value}")
-
-
-def outwards(low: float, high: float) -> str:
-    """Rounded so that the interval still holds, once the allowance for rounding error is taken off."""
-    noise = 1e-11 * max((abs(end) for end in (low, high) if isfinite(end)), default=0.0)
-    ends = (
-        0.0 if abs(end) <= noise else float(Context(6, rounding).create_decimal(end + side * noise))
-        for end, side, rounding in ((low, 1, ROUND_FLOOR), (high, -1, ROUND_CEILING))
-    )
-    return spell_list(ends)
+    click.get_current_context().exit(exit_code(found.claims))

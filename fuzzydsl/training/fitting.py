@@ -82,6 +82,13 @@ class Recipe:
         if not result.model.rules:
             raise self.spec.origin.error("train", "training made no rules", "add a `partition` stage")
         made.settle(result)
+        if result.model.requirements:
+            from fuzzydsl.training.require import Require
+
+            step = Step("require", "require", Require)
+            with single_threaded_blas():
+                met = pipeline.step(step, result, context.child(len(self.plan.steps)))
+            result = replace(met, unconstrained=None if met.model == result.model else result.model)
         return replace(result, model=self.named(result))
 
     def named(self, candidate: Candidate) -> Model:

@@ -136,14 +136,20 @@ class Jacobian:
         numbers = objective.space.numbers(point)
 
         def chunk(job: tuple[int, int]) -> Floats:
-            start, channel = job
-            inputs, targets = (
-                table[start : start + self.chunk_rows] for table in (objective.inputs, objective.targets)
-            )
-            block = np.empty((self.size + 1, len(inputs)))
-            self.kernel(numbers, inputs, targets, objective.gap_costs, channel, *self.directions, block.T)
+            rows = slice(job[0], job[0] + self.chunk_rows)
+            block = self._block(numbers, objective.inputs[rows], objective.targets[rows], job[1])
             return block @ block.T
 
         gram = parallel.total(chunk, list(product(range(0, len(objective.inputs), self.chunk_rows), self.channels)))
         gram *= objective.weights[self.channels[0]]
         return gram
+
+    def rows(self, point: Floats, inputs: Floats) -> Floats:
+        """A numeric output at any inputs: a column for each, with its derivatives and then its value."""
+        zeros = np.zeros((len(inputs), len(self.objective.owners)))
+        return self._block(self.objective.space.numbers(point), inputs, zeros, self.channels[0])
+
+    def _block(self, numbers: Floats, inputs: Floats, targets: Floats, channel: int) -> Floats:
+        block = np.empty((self.size + 1, len(inputs)))
+        self.kernel(numbers, inputs, targets, self.objective.gap_costs, channel, *self.directions, block.T)
+        return block

@@ -50,6 +50,7 @@ class Candidate:
     standings: tuple[Standing, ...] = ()
     untuned: Model | None = None  # these rules, as the first optimiser was given them
     is_cut_short: bool = False  # by the time limit
+    unconstrained: Model | None = None  # as it was before it had to move to meet the requirements
 
     @property
     def name(self) -> str:
@@ -91,7 +92,7 @@ class Pipeline:
 
     def step(self, step: Step, candidate: Candidate, context: Context) -> Candidate:
         filters, title = step.verb == "filter", self.title(step, candidate)
-        untuned = (candidate.untuned or candidate.model) if step.verb in ("optimise", "simplify") else None
+        untuned = (candidate.untuned or candidate.model) if step.verb in ("optimise", "simplify", "require") else None
 
         def draft(make: Callable[[], Model]) -> Candidate:
             cut = replace(context, notes=[*context.notes, "cut short"])

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fuzzydsl.analysis.verify import Claim, Prover, overall
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import FORMAT, Data, Model, Trained
@@ -15,6 +16,7 @@ from fuzzydsl.training.drafts import Drafts
 from fuzzydsl.training.fitting import CUT_SHORT, Recipe
 from fuzzydsl.training.pipeline import Candidate
 from fuzzydsl.training.rounding import rounded
+from fuzzydsl.training.scores import Scores
 from fuzzydsl.training.session import Session
 from fuzzydsl.training.sources import DEFAULT_SHARE, check_share, data_statement, divide, read_conditions, read_rows
 
@@ -27,6 +29,8 @@ class Outcome:
     rows: dict[str, int]
     notes: list[str]
     split: dict[str, Rows]  # the rows of those parts
+    claims: list[Claim]  # the verdict on each requirement
+    unconstrained: dict[str, Scores]  # by part, before the model had to move to meet them
 
 
 def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, session: Session) -> Outcome:
@@ -77,12 +81,22 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, se
     winner = recipe.fit(parts["train"], parts["check"], fit_seed, session.progress, drafts)
     notes += [CUT_SHORT] * winner.is_cut_short
     model, parts["train"] = rounded(winner.model, winner.rows), winner.rows
+    claims = _verdicts(model)
+    if overall(claims) == "broken" and overall(exact := _verdicts(winner.model)) != "broken":
+        model, claims = winner.model, exact  # it meets them with no room to spare for rounding
     predictor = Predictor(model)
     assessed = {name: assess(predictor, part, winner.rows, f"{name} row") for name, part in parts.items() if len(part)}
     model = recorded(model, winner, **_figures(assessed), unfinished="time_limit" if winner.is_cut_short else None)
     counts["train"] = len(winner.rows)
     notes += [note for part in assessed.values() for note in part.notes]
-    return Outcome(model, winner, assessed, counts, notes, {name: parts[name] for name in assessed})
+    split, free = {name: parts[name] for name in assessed}, winner.unconstrained and Predictor(winner.unconstrained)
+    unconstrained = {name: assess(free, part, winner.rows).scores for name, part in split.items()} if free else {}
+    return Outcome(model, winner, assessed, counts, notes, split, claims, unconstrained)
+
+
+def _verdicts(model: Model) -> list[Claim]:
+    prover = Prover(model)
+    return [prover.requirement(requirement).claim for requirement in model.requirements]
 
 
 def _figures(assessed: dict[str, Assessment]) -> dict[str, Any]:

@@ -63,7 +63,7 @@ def verify(model: Model, effort: float = 1.0) -> Verification:
 
 class Attempt(NamedTuple):
     claim: Claim
-    suspects: Floats  # rows that break a requirement, or nearly do. For a trend, the first of each pair
+    suspects: Floats  # what breaks a requirement, or nearly does: lists of one row, or for a trend of two
 
 
 class Prover:
@@ -95,14 +95,14 @@ class Prover:
             if isfinite(end):
                 outcomes.append(outcome := search(goal := AtLeast(subject, sign, sign * end), self.steps / 2))
                 known[side] = sign * outcome.bound
-                suspects += [goal.space.points(*_worst(outcome), np.random.default_rng(0)), *_found(outcome)]
+                suspects += [*_found(outcome), goal.space.points(*_worst(outcome), np.random.default_rng(0))[:, None]]
         claim = self._claim(str(bounds), subject, outcomes)._replace(bounds=(known[0], known[1]))
-        return Attempt(claim, np.vstack([np.empty((0, len(subject.axes))), *suspects]))
+        return Attempt(claim, np.vstack([np.empty((0, 1, len(subject.axes))), *suspects]))
 
     def _trend(self, trend: Trend, subject: Subject) -> Attempt:
         outcome = search(goal := Rises(subject, trend.sign, list(self.model.variables).index(trend.input)), self.steps)
         slopes = (outcome.bound, np.inf) if trend.sign > 0 else (-np.inf, -outcome.bound)
-        suspects = [goal.space.points(*_worst(outcome), np.random.default_rng(0)), *_found(outcome)]
+        suspects = [*_found(outcome), goal.pairs(*_worst(outcome), np.random.default_rng(0))]
         return Attempt(self._claim(str(trend), subject, [outcome])._replace(bounds=slopes), np.vstack(suspects))
 
     def range(self, name: str) -> Range:
@@ -118,9 +118,9 @@ class Prover:
         return Claim(text, verdict, witness, list(map(subject.value, rows)), share)
 
 
-def _worst(outcome: Outcome, count: int = 200) -> tuple[Floats, Floats]:
+def _worst(outcome: Outcome, count: int = 100) -> tuple[Floats, Floats]:
     return outcome.doubts[0][:count], outcome.doubts[1][:count]
 
 
 def _found(outcome: Outcome) -> list[Floats]:
-    return [] if outcome.witness is None else [outcome.witness]
+    return [] if outcome.witness is None else [outcome.witness[None]]

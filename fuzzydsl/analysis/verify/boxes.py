@@ -32,7 +32,10 @@ class Axis:
         if not self.bounded:
             far = self.origin + self.scale * np.sinh(self.share(low) + (self.share(high) - self.share(low)) * shares)
             x = np.where(high - low > 4 * self.scale, far, x)
-        x = np.clip(x, low, high)
+        return self.snapped(np.clip(x, low, high))
+
+    def snapped(self, x: Floats) -> Floats:
+        """To the nearest category."""
         return x if self.codes is None else self.codes[abs(x[..., None] - self.codes).argmin(axis=-1)]
 
 
@@ -40,7 +43,7 @@ class Space:
     """For some graphs over a model's inputs. Along the axis `along`, neighbouring boxes share their faces."""
 
     def __init__(
-        self, axes: Sequence[Axis], inputs: Sequence[Node], roots: Sequence[Node], along: int | None = None
+        self, axes: Sequence[Axis], inputs: Sequence[Node] = (), roots: Sequence[Node] = (), along: int | None = None
     ) -> None:
         nodes = ordered(roots)
         self.axes, self.along, present = axes, along, set(nodes)
@@ -48,13 +51,17 @@ class Space:
         self.matters = np.array([x in present for x in inputs])
         self.cuts: list[Floats] = []
         self.seams = np.empty((0, 2))
-        for place, (axis, x) in enumerate(zip(axes, inputs, strict=True)):
+        for place, (axis, x) in enumerate(zip(axes, inputs, strict=False)):
             found = [corners_of(node, axis.span) for node in nodes if node.op == "term" and node.args[1] is x]
             cuts = [end for corners in found for step in corners.steps for end in step[:2]]
             if place == along:
                 self.seams = np.array([(p - c.seam, p + c.seam) for c in found for p in c.points]).reshape(-1, 2)
             points = self.seams.ravel() if place == along else [point for corners in found for point in corners.points]
             self.cuts.append(np.unique([-np.inf, *cuts, *points, np.inf]))
+
+    def whole(self, times: int = 1) -> tuple[Floats, Floats]:
+        """The space as one box, so many times over."""
+        return self.low[None].repeat(times, 0), self.high[None].repeat(times, 0)
 
     def widths(self, low: Floats, high: Floats) -> Floats:
         return np.column_stack(
@@ -119,6 +126,12 @@ class Space:
         has_left, has_right = left > low, (right < high) & (right > low)
         nearest = np.where(has_left & ~(has_right & (right - middle < middle - left)), left, right)
         return np.where(has_left | has_right, nearest, middle), has_left | has_right
+
+    def snapped(self, rows: Floats) -> Floats:
+        """The nearest points of the space."""
+        return np.column_stack(
+            [axis.snapped(np.clip(x, *axis.span)) for axis, x in zip(self.axes, rows.T, strict=True)]
+        )
 
     def points(self, low: Floats, high: Floats, rng: np.random.Generator) -> Floats:
         """One in each box. Faults gather on faces and corners, so each coordinate is often at an end."""

@@ -35,9 +35,9 @@ def idle_rules(model: Model, steps: float) -> list[int]:
             if not any(part.op == "hull" or part.op.endswith("mean") for part in ordered([node]))
         }
     space, tape = Space(axes, flat.inputs, list(fires.values())), Tape(flat.inputs, list(fires.values()))
-    rows = space.points(space.low[None].repeat(PROBES, 0), space.high[None].repeat(PROBES, 0), np.random.default_rng(0))
+    rows = space.points(*space.whole(PROBES), np.random.default_rng(0))
     seen = np.any([(tape(part, part).low > 0.5).any(axis=0) for part in np.array_split(rows, 16)], axis=0)
-    possible = tape(space.low[None], space.high[None]).high[0] > 0.5
+    possible = tape(*space.whole()).high[0] > 0.5
     numbers = np.array(list(fires))
     doubtful = numbers[possible & ~seen].tolist()
     doubtful = sorted(doubtful, key=lambda number: not _reads_twice(fires[number]))[:MOST_SEARCHES]

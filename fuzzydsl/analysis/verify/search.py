@@ -53,8 +53,8 @@ class Outcome(NamedTuple):
 def search(goal: Goal, budget: float, first_probes: int = FIRST_PROBES) -> Outcome:
     """The budget counts steps and not seconds, so the outcome is the same on any machine."""
     space, rng = goal.space, np.random.default_rng(0)
-    low, high, shares = space.low[None], space.high[None], np.ones(1)
-    witness = goal.witness(low.repeat(first_probes, 0), high.repeat(first_probes, 0), rng) if first_probes else None
+    (low, high), shares = space.whole(), np.ones(1)
+    witness = goal.witness(*space.whole(first_probes), rng) if first_probes else None
     waiting, stuck = _Boxes.none(low.shape[1]), _Boxes.none(low.shape[1])
     settled, least = 0.0, np.inf
     while len(low):
