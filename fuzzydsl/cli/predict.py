@@ -38,6 +38,8 @@ def command(
 ) -> None:
     """Predict each row of a table (- is standard input), or one row given as NAME=VALUE pairs."""
     console.guard_inputs(output, [model_path, *given])
+    if output and output.lower().endswith((".xlsx", ".xls", ".ods", ".parquet", ".gz")):
+        raise click.UsageError(f"The predictions are plain CSV, so `{output}` would not open. Name a .csv file.")
     model = console.load(model_path)
     if probabilities and not model.probabilities:
         raise click.UsageError("--probabilities is for classifiers, and this model is none.")

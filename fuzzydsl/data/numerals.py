@@ -13,8 +13,10 @@ OTHER = {".": ",", ",": "."}
 
 
 def _pattern(mark: str) -> str:
-    group = f"[{OTHER[mark]}{SPACES}]"
-    grouped = f"[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+"
+    groups = "|".join(
+        f"(?:[{signs}][0-9]{{3}})+" for signs in (OTHER[mark], SPACES)
+    )  # so `1 234,567` has a decimal comma
+    grouped = f"[1-9][0-9]{{0,2}}(?:{groups})"
     digits = f"(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:e[-+]?[0-9]+)?|{grouped}(?:[{mark}][0-9]*)?"
     return f"(?i)^[-+]?(?:{digits}|inf|infinity|nan)$"
 

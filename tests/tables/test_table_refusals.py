@@ -102,6 +102,7 @@ def test_refusals(content, place, words):
         ("a;b\n1.234;0,5\n", [1239]),
         ("a;b;c\n1,234;0;0,125\n", [1.234]),
         ("a;b\n1.5;0,5\n", [6.5]),
+        ("a;b\n60 474,793;0\n", [60474.793]),
         ("a;b\n1.234.567;0\n", [1234567]),
         ("a,A,b\n1,2,3\n", [31]),
         ("A (K),a (s),b\n1,2,3\n", [32]),
@@ -200,3 +201,7 @@ def test_categories_are_neither_units_nor_headings():
 
 def test_a_plant_tag():
     assert predicted("a,TI-101.PV\n1,2\n", LINEAR.replace("input b", "input b (from = ti_101_pv)")) == [21]
+
+
+def test_predictions_are_not_passed_off_as_a_workbook():
+    assert "plain CSV" in run("predict", write("m.fuzzy", LINEAR), "a=1", "b=2", "-o", "out.xlsx", code=2).stderr
