@@ -22,14 +22,9 @@ resume_option = click.option("--resume", is_flag=True, help="Go on from the chec
 scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Send independent work to this Dask cluster.")
 
 
-@contextmanager
-def pointing_to(checkpoint: Path) -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        if checkpoint.is_file():
-            console.note(f"to go on from {files.shown(checkpoint)}, run the same command with --resume")
-        raise
+def point_to(checkpoint: Path) -> None:
+    if checkpoint.is_file():
+        console.note(f"to go on from {files.shown(checkpoint)}, run the same command with --resume")
 
 
 def display() -> AbstractContextManager[Display]:
@@ -53,7 +48,7 @@ def _bars() -> Iterator[Display]:
         lock = threading.Lock()
 
         def advance(title: str, done: int, total: int, error: float | None) -> None:
-            line = title.rpartition(": ")[0]  # a candidate's next stage takes the place of its last
+            line = title.rpartition(": ")[0] or title  # a candidate's next stage takes the place of its last
             with lock:
                 if line not in tasks:
                     bars.update(tasks[""], visible=False)

@@ -47,8 +47,13 @@ def command(
     if figures:
         make_folder(figures)
     checkpoint = Path(f"{Path(specs[0]).stem}.evaluate.checkpoint")
-    with _runs.pointing_to(checkpoint), _runs.display() as progress:
-        found = fuzzydsl.evaluate(models, data, progress=progress, executor=scheduler, checkpoint=checkpoint, **options)
+    options |= {"executor": scheduler, "checkpoint": checkpoint}
+    try:
+        with _runs.display() as progress:
+            found = fuzzydsl.evaluate(models, data, progress=progress, **options)
+    except KeyboardInterrupt:
+        _runs.point_to(checkpoint)
+        raise
     console.note(*dict.fromkeys(f"{entry.spec}: {note}" for entry in found for note in entry.notes))
     if as_json:
         entries = [entry._asdict() | {"folds": [fold._asdict() for fold in entry.folds]} for entry in found]

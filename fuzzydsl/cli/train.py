@@ -77,7 +77,7 @@ def command(
     stem = Path(spec_path).stem if is_stream else target.removesuffix(".fuzzy").removesuffix(".trained")
     checkpoint = Path(f"{stem}.checkpoint")
     try:
-        with _runs.pointing_to(checkpoint), _runs.display() as progress:
+        with _runs.display() as progress:
             result = fuzzydsl.train(
                 spec, data, seed, refit=refit, final=final, sheet=sheet, jobs=jobs, progress=progress,
                 executor=scheduler, checkpoint=checkpoint, resume=resume,
@@ -88,6 +88,7 @@ def command(
             path = next(name for name in names if not os.path.lexists(name) or _is_draft_of(name, interrupted.model))
             interrupted.model.save(path)
             console.note(f"wrote the best model so far to {path}")
+        _runs.point_to(checkpoint)
         raise
     if not output:
         _guard_earlier_model(target, spec, source, sheet or stated.sheet)  # it may have been edited since

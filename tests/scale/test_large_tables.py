@@ -29,6 +29,21 @@ def test_a_population_on_growing_samples_does_as_well_for_a_third_of_the_work(me
     assert start - tuned > 0.7 * (start - whole) > 0
 
 
+def test_a_sample_that_misleads_is_left_early(monkeypatch):
+    sizes, losses = [], Objective._losses
+    monkeypatch.setattr(Objective, "_losses", lambda *given: sizes.append(len(given[2])) or losses(*given))
+    monkeypatch.setattr(_population, "FIRST_SAMPLE", 20)
+    monkeypatch.setattr(_population, "ROWS_PER_NUMBER", 1)
+
+    def progress(title, done, total):
+        if done == 60:
+            raise KeyboardInterrupt
+
+    with pytest.raises(fuzzydsl.Interrupted):
+        fuzzydsl.train(spec(f"{GRID}; optimise pso(iterations = 1000000)"), LARGE, progress=progress, jobs=1)
+    assert sizes[1] == 20 and sizes[-1] > 20
+
+
 def test_auto_finishes_on_all_the_rows(monkeypatch):
     sizes, made = [], Objective.__init__
     monkeypatch.setattr(Objective, "__init__", lambda *given: sizes.append(len(given[2].rows)) or made(*given))

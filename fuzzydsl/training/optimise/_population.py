@@ -15,6 +15,7 @@ from fuzzydsl.training.scores import deviations
 
 FIRST_SAMPLE = 4_096
 ROWS_PER_NUMBER = 30  # in it, at least
+PATIENCE = 10  # leaders in a row that are no better on all the rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,23 +44,24 @@ class PopulationOptimiser(Evolution, Optimiser):
 
 
 class _Sampled:
-    """Costs on a sample that doubles each time that the generations left have halved. The last has all the rows."""
+    """Costs on a sample, which doubles when the generations left have halved or its gains have ceased to be real."""
 
     def __init__(self, objective: Objective, generations: int) -> None:
         self.objective, self.generations = objective, generations
         self.samples = Samples(len(objective.inputs), objective.context.child(0).rng())
         self.sizes = self.samples.sizes(max(FIRST_SAMPLE, ROWS_PER_NUMBER * objective.space.size), 2)
-        self.size, self.scale = 0, 1.0
-        self.grow(generations)
+        self.level, self.scale = -1, 1.0
+        self.grow(generations, False)
 
     def cost(self, points: Floats) -> Floats:
         return self.scale * np.sqrt(self.objective.losses(self.objective.space.order(points), self.sample))
 
-    def grow(self, left: int) -> bool:
-        level = int(log2(self.generations / left)) if left > 1 else len(self.sizes)
-        if (size := self.sizes[min(level, len(self.sizes) - 1)]) == self.size:
+    def grow(self, left: int, misleads: bool) -> bool:
+        """The last generation has all the rows."""
+        due = int(log2(self.generations / left)) if left > 1 else len(self.sizes)
+        if (level := min(max(due, self.level + misleads), len(self.sizes) - 1)) == self.level:
             return False
-        self.size, tables = size, (self.objective.inputs, self.objective.targets)
+        self.level, size, tables = level, self.sizes[level], (self.objective.inputs, self.objective.targets)
         rows = self.samples.of(size) if size < self.samples.rows else slice(None)
         self.sample = np.asfortranarray(tables[0][rows]), np.asfortranarray(tables[1][rows])
         return True
@@ -67,14 +69,16 @@ class _Sampled:
     def trials(self, leaders: Trials) -> Trials:
         """Each new leader is judged on all the rows."""
         best = last = np.zeros(self.objective.space.size)
-        least = self.objective.loss(best)
+        least, misses = self.objective.loss(best), 0
         for done, (leader, cost) in enumerate(leaders, 1):
-            if leader is not last and (loss := self.objective.loss(last := leader)) < least:
-                best, least = leader, loss
+            if leader is not last:
+                loss, last = self.objective.loss(leader), leader
+                best, least, misses = (leader, loss, 0) if loss < least else (best, least, misses + 1)
             yield best, least
-            # The leader keeps its cost, so that the costs which the method remembers stay comparable with new ones.
-            if self.grow(self.generations - done) and 0 < (now := self.cost(leader[None].copy())[0]) < inf and cost:
-                self.scale *= cost / now
+            if self.grow(self.generations - done, misses >= PATIENCE):
+                # The leader keeps its cost, so that the costs which the method remembers compare with new ones.
+                now, misses = self.cost(leader[None].copy())[0], 0
+                self.scale *= cost / now if cost and 0 < now < inf else 1.0
 
 
 def _default_reach(objective: Objective) -> Floats:

@@ -1,5 +1,6 @@
 """Executors that are the user's: Dask's, or any other with the interface of `concurrent.futures`."""
 
+import logging
 import threading
 from contextlib import ExitStack
 from typing import Any
@@ -62,6 +63,8 @@ class Dask(Pool):
         self.cleanup, self.lock = ExitStack(), threading.Lock()
         self.placed = WeakKeyDictionary[Share, Any]()
         if isinstance(address := client, str):
+            if not address.strip():
+                raise FuzzyError("error: the scheduler's address is empty")
             try:
                 client = Client(address, timeout=CONNECTION_SECONDS, set_as_default=False)
             except (OSError, ValueError) as error:
@@ -69,6 +72,8 @@ class Dask(Pool):
                 raise FuzzyError(f"error: cannot reach the scheduler `{address}`: {error}\n = {fix}") from None
             self.cleanup.callback(client.close)
         self.cleanup.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}))
+        if not client.nthreads():
+            logging.getLogger("fuzzydsl").warning("note: the cluster has no workers yet, so this run will wait for one")
         super().__init__(client)
 
     def submit(self, content: bytes, shares: dict[str, Share]) -> Any:
