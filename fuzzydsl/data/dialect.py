@@ -40,6 +40,7 @@ def find_dialect(start: bytes, wanted: Wanted, title: str) -> Dialect:
             if header := without_header(records, wanted):
                 bare.append(Dialect(sign, records, header))
     if bare and not any(dialect.header.merit.met for dialect in named):
+        bare.sort(key=lambda dialect: dialect.separator == "  ")  # between bare numbers, one space will do
         named = [dialect for dialect in bare if dialect.header.merit.met] or bare
         if len({len(dialect.header.names) for dialect in named}) > 1 and named[0].header.merit.met:
             message = "there are no headings, and these rows can be divided into columns in more than one way"

@@ -65,9 +65,16 @@ def without_header(records: Sequence[Record], wanted: Wanted) -> Header | None:
         fault += f"add a row of headings, or give {takes}" if takes else "add a row of headings"
     elif first == [str(place) for place in range(width)] and width > 1 and not "".join(rows[:2][-1][1]).isdigit():
         fault = f"{line}: error: this row could be readings, or number the columns\n = add a row of headings"
+    elif order in wanted.orders[1:] and _counts_rows([cells[0] for _, cells in rows[:_BELOW]]):
+        fault = f"{line}: error: the first column could be an input, or count the rows\n = add a row of headings"
     note = f"there are no headings, so the columns are taken as {', '.join(order)}"
     merit = Merit(len(wanted.needs) * bool(order), True, True, True, width > 1)
     return Header(merit, list(order or numbered), [], rows[0][0], (note,) * (not by_number), fault, False)
+
+
+def _counts_rows(cells: list[str]) -> bool:
+    values = [float(cell) for cell in cells if re.fullmatch(r"\d+\.?\d*([eE][-+]?\d+)?", cell, re.ASCII)]
+    return len(values) > 4 and values[0] in (0, 1) and values == [values[0] + step for step in range(len(cells))]
 
 
 def refuse_faulty(header: Header | None, title: str) -> Header:
