@@ -10,6 +10,7 @@ from fuzzydsl.ir.formulas import Formula
 from fuzzydsl.ir.variables import Term, Variable
 
 Span = tuple[float, float]
+VAST = 1e100  # some tools write such a number for "no limit"
 
 
 def degrees(term: Term, values: Floats, lower: bool = False) -> Floats:
@@ -27,7 +28,7 @@ def applied(formula: Formula, *operands: Floats | float) -> Floats:
 
 def span_of(variable: Variable, seen: Floats | None = None) -> Span:
     """Its range. Where that has no finite end, the values seen stand in, or else those at which its terms change."""
-    low, high = variable.range or (-np.inf, np.inf)
+    low, high = (end if abs(end) < VAST else end * np.inf for end in variable.range or (-np.inf, np.inf))
     if isfinite(low) and isfinite(high):
         return low, high
     values = np.array([]) if seen is None else seen[np.isfinite(seen)]
@@ -41,7 +42,7 @@ def span_of(variable: Variable, seen: Floats | None = None) -> Span:
 
 
 def _changing(term: Term) -> Floats:
-    numbers = [value for value in term.values if isfinite(value)] or [0.0]
+    numbers = [value for value in term.values if abs(value) < VAST] or [0.0]
     values = landmarks([term], (min(numbers) - (reach := 6 * max(map(abs, numbers)) or 1.0), max(numbers) + reach), 200)
     curve = degrees(term, values)
     changed = np.flatnonzero((abs(curve - curve[0]) > 0.01) & (abs(curve - curve[-1]) > 0.01))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise, product
 from typing import TypeVar
 
 from fuzzydsl.ir.model import Model
@@ -41,15 +42,24 @@ def with_each_rule(model: Model, rules: Iterable[Rule | None]) -> Model:
 
 
 def _tabled(table: Table, rules: Sequence[Rule]) -> Table | None:
-    """The table of these rules, if they still make one of the same size."""
+    """The table of these rules, if they still make one. Lines and columns that have none go."""
     cells = [tuple(test.term for test in tests_in(rule.premise)) for rule in rules]
-    if len(set(cells)) < len(cells) or {len(cell) for cell in cells} != {2}:
+    places: dict[tuple[str, ...], int] = {
+        cell: place for place, cell in enumerate(product(table.row_terms, table.column_terms))
+    }
+    if not cells or not places.keys() >= set(cells) or any(places[a] >= places[b] for a, b in pairwise(cells)):
         return None
-    rows, columns = (tuple(dict.fromkeys(side)) for side in zip(*cells, strict=True))
-    if set(rows) <= set(table.row_terms) and set(columns) <= set(table.column_terms):
-        places = [(table.row_terms.index(row), table.column_terms.index(column)) for row, column in cells]
-        return replace(table, rules=tuple(rules)) if places == sorted(places) else None
-    return None
+    rows, columns = map(set, zip(*cells, strict=True))
+    lines = list(zip([True, *(term in rows for term in table.row_terms)], table.line_comments, strict=False))
+    orphans = [line for stays, comments in lines if not stays for group in comments for line in group]
+    return replace(
+        table,
+        rules=tuple(rules),
+        row_terms=tuple(term for term in table.row_terms if term in rows),
+        column_terms=tuple(term for term in table.column_terms if term in columns),
+        line_comments=tuple(comments for stays, comments in lines if stays),
+        comments=table.comments._replace(below=(*orphans, *table.comments.below)),
+    )
 
 
 def with_tests(rule: Rule, change: Callable[[Is], Is]) -> Rule:

@@ -1,12 +1,17 @@
 """`simplify`, and the names of the terms that training makes."""
 
 import re
+from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
+from random_models import random_model, spec_text
 
 import fuzzydsl
 from fuzzydsl.files import shipped
+from fuzzydsl.ir.printer import spell_model
+from fuzzydsl.training.simplify import cuts, rewriting
 
 LADDER = ["lowest", "very_low", "low", "medium", "high", "very_high", "highest"]
 GRID = "partition grid(terms = 3, family = gaussian); optimise hybrid(epochs = 10)"
@@ -80,6 +85,20 @@ def test_a_rule_that_no_row_fires_stays_if_it_alone_covers_a_stretch():
         train { simplify }""")
     model = fuzzydsl.train(spec, table(lambda a, b: 1 + 0 * a)).model
     assert (model.rule_count, model(2.9, 0.5)) == (2, 9)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_cut_leaves_a_model_that_can_be_written(seed):
+    model = fuzzydsl.parse(spec_text(random_model(seed))).definition
+    usage, first = np.ones(len(model.rules)), model.inputs[0]
+    twins = [("a", a.name, b.name) for a, b in combinations(first.terms, 2) if cuts._form(a) == cuts._form(b)]
+    for cut in (
+        rewriting.without_rules(model, model.rules[1:][-3:]),
+        rewriting.without_tests(model, usage, ["a"]),
+        rewriting.without_zeros(rewriting.without_inputs(model, {"a": 0.5}, usage, ["a"])),
+        rewriting.with_merged_terms(model, usage, twins[:1]),
+    ):
+        assert fuzzydsl.parse(spell_model(cut, Path())).definition == cut
 
 
 @pytest.mark.parametrize("stages", ["simplify", f"{GRID}; simplify rules", f"{GRID}; simplify(tolerance = -1)"])

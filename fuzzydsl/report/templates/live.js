@@ -31,7 +31,7 @@ function firing() {
 function ruleLine({ number, log, share }) {
     const [label, premise, conclusions] = [...ruleRows.get(number).cells].map((cell) => cell.cloneNode(true));
     const line = document.createElement("tr");
-    for (const part of areBrief ? [...conclusions.children] : []) premise.append(" → ", ...part.childNodes);
+    if (areBrief) [...conclusions.children].forEach((part, n) => premise.append(n ? ", " : " → ", ...part.childNodes));
     line.append(label, premise);
     Object.assign(line.insertCell(), { className: "n", textContent: shown(Math.exp(log), 3) });
     const cell = Object.assign(line.insertCell(), { className: "share" });

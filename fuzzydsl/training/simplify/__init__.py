@@ -47,9 +47,8 @@ class Simplify(Stage):
                 context.advance(turn * len(KINDS) + place, ROUNDS * len(KINDS))
             if simple is before:
                 break
-        simple = without_zeros(simple)
-        if len(simple.rules) == 1 and (plain := cuts.unconditional(simple, context.rows)) and judge.passes(plain):
-            simple = plain
+        if simple is not model:
+            simple = without_zeros(judge.retuned(simple) or simple)
         context.notes.append(_summary(model, simple))
         return simple, context.rows
 
@@ -75,15 +74,19 @@ class _Judge:
         return bool(np.all(np.less_equal(found, self.limits))) and self.unfired(model) <= self.gaps
 
     def accepted(self, model: Model) -> Model | None:
-        """The model, retuned where that is possible and does no harm, if it is good enough."""
+        """The model if it is good enough, or else the same retuned if that is."""
         if _concluded(model) != self.concluded:
             return None
+        if len(model.rules) == 1 and (plain := cuts.unconditional(model, self.rows)):
+            model = plain
+        return model if self.passes(model) else self.retuned(model)
+
+    def retuned(self, model: Model) -> Model | None:
         try:
-            if (tuner := _tuner(model)) and self.passes(tuned := tuner.run(model, self.context.child(0))[0]):
-                return tuned
+            tuned = tuner.run(model, self.context.child(0))[0] if (tuner := _tuner(model, self.rows)) else None
         except Refusal:
-            pass
-        return model if self.passes(model) else None
+            return None
+        return tuned if tuned and self.passes(tuned) else None
 
 
 def _cut_down(model: Model, kind: cuts.Kind, judge: _Judge) -> Model:
@@ -107,13 +110,15 @@ def _has_own_terms(model: Model) -> bool:
     return len(set(tests)) == len(tests)
 
 
-def _tuner(model: Model) -> Optimiser | None:
+def _tuner(model: Model, rows: Rows) -> Optimiser | None:
+    """Where the inputs' terms are the user's they do not move, or their names would lose their meaning."""
     numbers = sum(Numbering(model).free)
+    tune = "consequents" if any(cuts.has_users_terms(variable, rows) for variable in model.inputs) else "all"
     if model.stepped:
         return None
     if model.feeding or not all(map(model.has_equations, model.outputs)) or numbers > MAX_COLUMNS:
-        return Adam(epochs=40)
-    return Lm(iterations=20) if numbers <= LM_NUMBERS else LeastSquares()
+        return Adam(epochs=40, tune=tune)
+    return Lm(iterations=20) if numbers <= LM_NUMBERS and tune == "all" else LeastSquares()
 
 
 def _concluded(model: Model) -> set[str]:
@@ -127,6 +132,6 @@ def _summary(old: Model, new: Model) -> str:
     ]
     if sizes[0] == sizes[1]:
         return "nothing can go within the tolerance"
-    changes = [f"{a:,} to {b:,} {noun}" for a, b, noun in zip(*sizes, ("rules", "terms", "numbers"), strict=True)]
+    changes = [f"{noun} from {a:,} to {b:,}" for a, b, noun in zip(*sizes, ("rules", "terms", "numbers"), strict=True)]
     dropped = [f"`{name}`" for name in inputs_used(old) if name not in inputs_used(new)]
-    return f"from {', '.join(changes)}" + f"; no rule needs {', '.join(dropped)} now" * bool(dropped)
+    return f"cut {', '.join(changes)}" + f"; no rule needs {', '.join(dropped)} now" * bool(dropped)
