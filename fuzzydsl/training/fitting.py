@@ -12,7 +12,7 @@ from fuzzydsl import parallel
 from fuzzydsl.data.ranges import with_learned_ranges
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model, Verbatim
-from fuzzydsl.training import registry, remote
+from fuzzydsl.training import journal, registry, remote
 from fuzzydsl.training.assessment import require_rows
 from fuzzydsl.training.blas import single_threaded_blas
 from fuzzydsl.training.drafts import Drafts
@@ -79,6 +79,7 @@ class Recipe:
             except parallel.Stopped:
                 parallel.check()  # in case it was not the time limit
                 result = replace(cast(Candidate, made.best()), is_cut_short=True)
+                journal.give_up()
         if not result.model.rules:
             raise self.spec.origin.error("train", "training made no rules", "add a `partition` stage")
         made.settle(result)

@@ -48,6 +48,11 @@ def filing_in(entries: Entries | None) -> Iterator[None]:
         yield
 
 
+def give_up() -> None:
+    """What follows depends on the clock, and so may differ from one attempt to the next."""
+    _page.set(None)
+
+
 def section(kind: str) -> Entries | None:
     """A place of its own for the next piece of work of this kind."""
     page = _current()
