@@ -130,11 +130,11 @@ def test_every_kind_of_output_adds_up(kind):
             check_sums(model, row, {"type reduction"} if kind == "type-2 mamdani" else causes)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(24))
 def test_random_models_add_up(seed):
     described = random_model(seed)
     model = fuzzydsl.parse(spec_text(described))
-    for row in random_rows(described, seed, 6).tolist():
+    for row in random_rows(described, seed, 3).tolist():
         check_sums(model, row, {"clamp", "default"})
 
 

@@ -64,18 +64,20 @@ class _Judge:
         noise = EXACT * float(deviations(self.rows.targets)[0]) if len(model.outputs) == 1 else EXACT
         # A few check rows can favour a poor model by luck. One that misses its own training rows by more is out.
         self.limits = [max(noise, (1 + tolerance) * error) for error in (max(fitted, checked), checked)]
-        self.gaps, self.concluded = self.unfired(model), _concluded(model)
+        self.given, self.gaps = model, self.unfired(model)
 
     def unfired(self, model: Model) -> int:
         return Predictor(model).compiled(self.probes)[1].unfired
 
     def passes(self, model: Model) -> bool:
+        if cuts.has_strayed(model, self.given, self.rows):
+            return False
         found = errors(model, self.reference, self.rows, self.check)
         return bool(np.all(np.less_equal(found, self.limits))) and self.unfired(model) <= self.gaps
 
     def accepted(self, model: Model) -> Model | None:
         """The model if it is good enough, or else the same retuned if that is."""
-        if _concluded(model) != self.concluded:
+        if _concluded(model) != _concluded(self.given):
             return None
         if len(model.rules) == 1 and (plain := cuts.unconditional(model, self.rows)):
             model = plain
@@ -83,7 +85,7 @@ class _Judge:
 
     def retuned(self, model: Model) -> Model | None:
         try:
-            tuned = tuner.run(model, self.context.child(0))[0] if (tuner := _tuner(model, self.rows)) else None
+            tuned = tuner.run(model, self.context.child(0))[0] if (tuner := _tuner(model)) else None
         except Refusal:
             return None
         return tuned if tuned and self.passes(tuned) else None
@@ -110,15 +112,13 @@ def _has_own_terms(model: Model) -> bool:
     return len(set(tests)) == len(tests)
 
 
-def _tuner(model: Model, rows: Rows) -> Optimiser | None:
-    """Where the inputs' terms are the user's they do not move, or their names would lose their meaning."""
+def _tuner(model: Model) -> Optimiser | None:
     numbers = sum(Numbering(model).free)
-    tune = "consequents" if any(cuts.has_users_terms(variable, rows) for variable in model.inputs) else "all"
     if model.stepped:
         return None
     if model.feeding or not all(map(model.has_equations, model.outputs)) or numbers > MAX_COLUMNS:
-        return Adam(epochs=40, tune=tune)
-    return Lm(iterations=20) if numbers <= LM_NUMBERS and tune == "all" else LeastSquares()
+        return Adam(epochs=40)
+    return Lm(iterations=20) if numbers <= LM_NUMBERS else LeastSquares()
 
 
 def _concluded(model: Model) -> set[str]:

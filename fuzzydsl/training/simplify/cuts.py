@@ -69,7 +69,7 @@ def like_terms(model: Model, rows: Rows) -> Offer:
     pairs: list[tuple[float, str, str, str]] = []
     for variable in model.all_variables.values():
         terms = [term for term in variable.terms if not has_fixed([term])]
-        least = ALIKE if has_users_terms(variable, rows) else 0.01
+        least = ALIKE if _has_users_terms(variable, rows) else 0.01
         table = _likeness(variable, terms, rows) if terms else np.eye(0)
         pairs += [
             (table[i, j], variable.name, a.name, b.name)
@@ -87,13 +87,28 @@ def like_terms(model: Model, rows: Rows) -> Offer:
 def unconditional(model: Model, rows: Rows) -> Model | None:
     """A lone rule's tests decide nothing. Unless they are the user's, it gets one that always holds."""
     tested = [variable for variable in model.inputs if variable.name in rewriting.tested(model)]
-    if not tested or rewriting.is_fixed(model, rule := model.rules[0]) or any(has_users_terms(v, rows) for v in tested):
+    if (
+        not tested
+        or rewriting.is_fixed(model, rule := model.rules[0])
+        or any(_has_users_terms(v, rows) for v in tested)
+    ):
         return None
     terms, ((test,),), _ = everywhere(tested[0], model)
     return with_terms(with_each_rule(model, [replace(rule, premise=test)]), {v.name: () for v in tested} | dict(terms))
 
 
-def has_users_terms(variable: Variable, rows: Rows) -> bool:
+def has_strayed(model: Model, given: Model, rows: Rows) -> bool:
+    """Whether a term of the user's has become so unlike what it was that its name would mislead."""
+    for variable in model.all_variables.values():
+        old = {term.name: term for term in given.all_variables[variable.name].terms}
+        moved = [term for term in variable.terms if term != old.get(term.name, term)]
+        pairs = ([term, old[term.name]] for term in moved if _has_users_terms(variable, rows))
+        if any(_likeness(variable, pair, rows)[0, 1] < ALIKE for pair in pairs):
+            return True
+    return False
+
+
+def _has_users_terms(variable: Variable, rows: Rows) -> bool:
     spec = rows.dataset.model
     declared = () if variable.name in Learned.still_in(spec).terms else spec.all_variables[variable.name].terms
     return not {term.name for term in declared}.isdisjoint(term.name for term in variable.terms)
