@@ -67,7 +67,7 @@ _scope = ContextVar("scope", default=_Scope())  # noqa: B039 (a tuple)
 
 
 def depth() -> int:
-    """How many calls of `spread` the caller is inside."""
+    """How many batches of several items the caller is inside."""
     return _scope.get().depth
 
 
@@ -80,7 +80,7 @@ def until(stop: Callable[[], bool]) -> Iterator[None]:
 
 
 def stopped() -> bool:
-    return any(stop() for stop in _scope.get().stops)
+    return any(map(operator.call, _scope.get().stops))
 
 
 def check() -> None:
@@ -99,15 +99,16 @@ def idle() -> Iterator[None]:
 
 def spread(work: Callable[[Item], Result], items: Sequence[Item], ahead: int | None = None) -> Iterator[Result]:
     """`map`, on this thread and on any cores that are free. At most `ahead` results wait in memory: by default, few."""
+    if len(items) < 2:
+        check()
+        return map(work, items)
     crew = _scope.get().crew or _Crew(thread_count())
-    batch = _Batch(crew, work, items, ahead or 2 * crew.size + 2)
-    return map(batch.compute, range(len(items))) if len(items) < 2 else batch.results()
+    return _Batch(crew, work, items, ahead or 2 * crew.size + 2).results()
 
 
 def total(work: Callable[[Item], Result], items: Sequence[Item]) -> Result:
     """The sum of the results, added in order into the first."""
-    check()
-    return work(items[0]) if len(items) == 1 else reduce(operator.iadd, spread(work, items))
+    return reduce(operator.iadd, spread(work, items))
 
 
 def watched(work: Callable[[], Result], tick: Callable[[], None]) -> Result:
@@ -178,7 +179,7 @@ class _Batch(Generic[Item, Result]):
         self.crew, self.work, self.items, self.ahead = crew, work, items, ahead
         self.context, self.scope = copy_context(), _scope.get()
         self.taken, self.claimed, self.end = 0, 0, len(items)  # items from `end` on are not wanted
-        self.helpers = 0
+        self.helpers, self.finished = 0, threading.Condition(crew.lock)
         self.done: dict[int, Result | _Failure] = {}
 
     def compute(self, index: int) -> Result:
@@ -190,7 +191,7 @@ class _Batch(Generic[Item, Result]):
         return self.context.copy().run(inside)
 
     def results(self) -> Iterator[Result]:
-        crew, self.finished = self.crew, threading.Condition(self.crew.lock)
+        crew = self.crew
         with crew.lock:
             crew.batches.append(self)
         try:

@@ -96,9 +96,7 @@ class Objective:
         def group(first: int) -> Floats:
             return parallel.total(partial(chunk, first), range(0, len(inputs), span))
 
-        return (
-            group(0) if len(points) <= size else np.concatenate([*parallel.spread(group, range(0, len(points), size))])
-        )
+        return np.concatenate([*parallel.spread(group, range(0, len(points), size))])
 
     def headline(self, loss: float, rows: int) -> float:
         return headline(self.model, loss / rows / len(self.model.outputs), float(self.spreads[0]))
