@@ -11,6 +11,7 @@ from fuzzydsl.analysis.explain_shares import Account, Working, account
 from fuzzydsl.analysis.terms import degrees
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.ir.expressions import Expression, Number, map_leaves
+from fuzzydsl.ir.familiarity import UNFAMILIAR
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.printer import spell_rule
 from fuzzydsl.ir.rules import Equation, Rule
@@ -37,7 +38,7 @@ class Explanation:
     outputs: dict[str, Account]  # hidden ones too, each after those that it reads
     missing: list[str]  # inputs
     outside: list[str]  # inputs beyond their range
-    flags: dict[str, bool]  # the status bits, by name
+    flags: dict[str, bool]  # the status bits by name, and `unfamiliar`
     notes: list[str]
 
     def as_dict(self) -> dict[str, Any]:
@@ -49,7 +50,7 @@ class Explanation:
         return "\n".join([described(self), *(f"note: {note}" for note in self.notes)])
 
 
-def explain(model: Model, traced: Predictor, row: Sequence[float]) -> Explanation:
+def explain(model: Model, traced: Predictor, row: Sequence[float], unfamiliar: bool = False) -> Explanation:
     results, counts = traced.row(row)
     working = Working(model, {key: np.array(results[place]) for key, place in traced.program.readouts.items()})
     given = list(zip(model.inputs, row, strict=True))
@@ -58,6 +59,7 @@ def explain(model: Model, traced: Predictor, row: Sequence[float]) -> Explanatio
     strengths = [np.where(bool(missing), np.nan, np.exp(working.logs(lower))).tolist() for lower in (False, True)]
     notes = [f"`{name}` is missing, so there is no result" for name in missing]
     notes += [_beyond(model, variable, value) for variable, value in outside]
+    notes += [UNFAMILIAR] * unfamiliar
     return Explanation(
         inputs={v.name: None if v.name in missing else v.shown(value) for v, value in given},
         memberships=_memberships(working, missing, lower=False),
@@ -69,7 +71,7 @@ def explain(model: Model, traced: Predictor, row: Sequence[float]) -> Explanatio
         outputs={output.name: account(output, working) for output in model.evaluation_order},
         missing=missing,
         outside=[variable.name for variable, _ in outside],
-        flags={name: bool(count) for name, count in counts._asdict().items()},
+        flags={name: bool(count) for name, count in counts._asdict().items()} | {"unfamiliar": unfamiliar},
         notes=notes + counts._replace(missing=0, outside=0).notes(1),
     )
 

@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 from fuzzydsl import files, parallel
 from fuzzydsl.api.reading import write_report
+from fuzzydsl.compiler.lowering.familiarity import lower_familiarity
 from fuzzydsl.compiler.predictor import Counts, Predictor
 from fuzzydsl.errors import DataError, FuzzyError, PredictionWarning, counted, suggestion
 from fuzzydsl.formats import FORMATS, format_of
+from fuzzydsl.ir import intervals
 from fuzzydsl.ir import model as ir
 from fuzzydsl.ir.check import check
 from fuzzydsl.ir.numbers import Numbering
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
     from fuzzydsl.analysis.verify import Verification
     from fuzzydsl.api.state import State
     from fuzzydsl.api.streaming import Part
-    from fuzzydsl.compiler.arrays import Floats
+    from fuzzydsl.compiler.arrays import Flags, Floats
     from fuzzydsl.training.assessment import Assessment
 
 
@@ -70,6 +72,7 @@ class Model:
         self.inputs = tuple(variable.name for variable in definition.inputs)
         self.outputs = tuple(variable.name for variable in definition.outputs)
         self.probabilities = tuple(f"{output.name}.{label}" for output, label in definition.channels if label)
+        self.provenance: tuple[ir.Model, Any] | None = None  # the spec and data of one that `train` has just made
         self._quick: Callable[..., Any] | None = None
 
     @property
@@ -81,14 +84,25 @@ class Model:
         """The numbers that training may change."""
         return sum(Numbering(self.definition).free)
 
-    def predict(self, data: Any, jobs: int | None = None, *, simulate: bool = False, sheet: str | None = None) -> Any:
+    def predict(
+        self,
+        data: Any,
+        jobs: int | None = None,
+        *,
+        simulate: bool = False,
+        sheet: str | None = None,
+        interval: float | None = None,
+    ) -> Any:
         """The outputs for an array of shape (rows, inputs), or for named columns: a mapping, a frame or a file.
 
         The result has shape (rows,), or (rows, outputs) if there are several. A missing input gives nan, or None for a
-        class. With `simulate`, a model that reads its own output's past is fed its predictions.
+        class. With `simulate`, a model that reads its own output's past is fed its predictions. With an
+        `interval` such as 0.9, the outputs are those of `with_interval`.
         """
         import numpy as np
 
+        if interval is not None:
+            return self.with_interval(interval, jobs, simulate).predict(data, jobs, sheet=sheet)
         with parallel.threads(jobs):
             results, counts = self.run(data, simulate, sheet)
         self._warn(counts, len(results))
@@ -143,9 +157,7 @@ class Model:
         return stream(self.predictor, self.definition, data, simulate, sheet, keep)
 
     def run_row(self, values: tuple[Any, ...], named: dict[str, Any]) -> tuple[list[float], Counts]:
-        if named or len(values) != len(self.inputs):
-            values = self._in_order(values, named)
-        row = list(map(_number, self.definition.inputs, values))
+        row = self.numbers(values, named)
         results, counts = self.predictor.row(row)
         if counts.outside or counts.missing:
             for variable, value in zip(self.definition.inputs, row, strict=True):
@@ -158,8 +170,16 @@ class Model:
         from fuzzydsl.analysis.explain import explain
 
         self.run_row(values, named)  # what it refuses has no explanation
-        row = list(map(_number, self.definition.inputs, self._in_order(values, named)))
-        return explain(self.definition, self.traced, row)
+        row = self.numbers(values, named)
+        return explain(self.definition, self.traced, row, self.is_unfamiliar(row))
+
+    def numbers(self, values: tuple[Any, ...], named: dict[str, Any]) -> list[float]:
+        if named or len(values) != len(self.inputs):
+            values = self._in_order(values, named)
+        return list(map(_number, self.definition.inputs, values))
+
+    def is_unfamiliar(self, row: list[float]) -> bool:
+        return self.familiarity is not None and self.familiarity.row(row)[0][0] > 0
 
     def output_values(self, results: list[float]) -> list[Any]:
         """One row's outputs, with classes by name."""
@@ -201,6 +221,49 @@ class Model:
 
         return write_report(of_model(self._with_rules(), data, sheet), path, figures)
 
+    def calibrated(self, data: Any = None, jobs: int | None = None) -> Model:
+        """This trained model, with what its prediction intervals need. `data` is its table, if that has moved."""
+        from fuzzydsl.api.calibrating import calibrate
+
+        with parallel.threads(jobs):
+            return calibrate(self, data)
+
+    def with_interval(self, share: float, jobs: int | None = None, simulate: bool = False) -> Model:
+        """A model with the further outputs NAME_low and NAME_high, between which this share of true values lie.
+
+        If this model is not calibrated, that is done first, which takes some runs of its training.
+        """
+        level = intervals.level_for(share)
+        intervals.numeric_outputs(self.definition)
+        if simulate:
+            raise FuzzyError("error: intervals hold one step ahead, and not in a free run\n = leave out one of the two")
+        if not self.is_calibrated:
+            from fuzzydsl.api.calibrating import calibrate
+
+            with parallel.threads(jobs):
+                self.definition = calibrate(self, level=level).definition
+        return Model(intervals.with_interval(self.definition, level))
+
+    @property
+    def is_calibrated(self) -> bool:
+        return intervals.is_calibrated(self.definition)
+
+    def unfamiliar(self, data: Any, *, sheet: str | None = None) -> Flags:
+        """For each row: whether it is inside every range, yet far from all the rows that the model was trained on."""
+        import numpy as np
+
+        from fuzzydsl.api.streaming import batches_of_inputs
+
+        if not self.familiarity:
+            raise FuzzyError("error: this model has no record of its training rows\n = train it")
+        parts = batches_of_inputs(self.definition, data, sheet, keep=False)
+        return np.concatenate([self.familiarity.rows(inputs)[0][:, 0] > 0 for inputs, _, _ in parts])
+
+    @cached_property
+    def familiarity(self) -> Predictor | None:
+        program = lower_familiarity(self.definition)
+        return Predictor(self.definition, program=program) if program else None
+
     def verify(self, effort: float = 1.0, jobs: int | None = None) -> Verification:
         """Prove over the inputs' ranges that some rule always fires and each `require` holds, or find a witness."""
         from fuzzydsl.analysis.verify import verify
@@ -214,11 +277,13 @@ class Model:
     def emit(self, target: str = "python", path: files.StrPath | None = None, **options: Any) -> Any:
         """A standalone predictor: text, or bytes for `onnx` and `xlsx`. It is also written to `path` if one is given.
 
-        The options are `precision`, `lookup` and `self_test`. C gets a header beside `path`, or else within its text.
+        The options are `precision`, `lookup`, `self_test` and `interval`. C gets a header beside `path`, or within it.
         The targets `fis`, `fll` and `fcl` write another tool's model file, and take the option `tool`.
         """
         from fuzzydsl.targets import Options, emit
 
+        if (interval := options.pop("interval", None)) is not None:
+            return self.with_interval(interval).emit(target, path, **options)
         # Other tools open a model that has its terms and no rules yet.
         is_drafted = target in FORMATS and all(each.declared_terms for each in self.definition.variables.values())
         definition = self.definition if is_drafted and not self.definition.train else self._with_rules()

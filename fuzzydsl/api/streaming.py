@@ -25,6 +25,7 @@ class Part(NamedTuple):
     batch: Batch | None  # the cells that they are for, if those come from a file
     rows: int  # so far
     counts: Counts  # so far
+    inputs: Floats | None = None  # unless they come from a free run
 
 
 def stream(
@@ -35,11 +36,11 @@ def stream(
         yield from _free_run(predictor, model, data, sheet)
         return
     rows, counts, held = 0, Counts(), list[float]()
-    for inputs, place, batch in _inputs(model, data, sheet, keep):
+    for inputs, place, batch in batches_of_inputs(model, data, sheet, keep):
         refuse_outside(model, inputs, place)
         results, more = predictor.rows(inputs, held)
         rows, counts = rows + len(results), Counts(*map(operator.add, counts, more))
-        yield Part(results, batch, rows, counts)
+        yield Part(results, batch, rows, counts, inputs)
 
 
 def score(predictor: Predictor, model: Model, data: Any, sheet: str | None) -> Assessment:
@@ -57,7 +58,7 @@ def score(predictor: Predictor, model: Model, data: Any, sheet: str | None) -> A
     return score_stretches(predictor, chain(first, parts))
 
 
-def _inputs(
+def batches_of_inputs(
     model: Model, data: Any, sheet: str | None, keep: bool
 ) -> Iterator[tuple[Floats, Callable[[int], str], Batch | None]]:
     if not isinstance(data, str | os.PathLike):

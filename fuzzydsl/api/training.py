@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fuzzydsl import files, parallel
 from fuzzydsl.api.model import Model, load, parse
 from fuzzydsl.api.reading import study_of, write_report
+from fuzzydsl.errors import FuzzyError
 from fuzzydsl.ir import model as ir
 from fuzzydsl.ir.printer import spell_model
 
@@ -86,6 +87,7 @@ def train(
     *,
     refit: bool = False,
     final: bool = False,
+    calibrate: bool = False,
     sheet: str | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
@@ -97,6 +99,7 @@ def train(
 
     `data` is a path, a mapping of columns or a frame, and replaces the spec's file. The seed is by default the one
     stored in a trained model, or else 0. `refit` keeps the rules and only tunes them, and `final` holds no rows back.
+    `calibrate` stores what prediction intervals need, which takes some more runs of the pipeline.
     `executor` is a Dask client or its address. A long run keeps its state in `checkpoint`, if that is given, and
     `resume` insists on going on from there. Ctrl-C raises Interrupted.
     """
@@ -114,8 +117,20 @@ def train(
         best = session.salvage()
         raise Interrupted(parse(spell_model(best, path.parent), path) if best else None) from None
     parts, winner = outcome.parts, outcome.winner
+    model = parse(spell_model(outcome.model, path.parent), path)
+    model.provenance = definition, winner.rows.dataset.table
+    if calibrate:
+        from fuzzydsl.api import calibrating
+
+        try:
+            with parallel.threads(jobs):
+                model = calibrating.calibrate(model, progress=session.progress)
+        except KeyboardInterrupt:
+            raise Interrupted(model) from None
+        except FuzzyError as error:  # the training itself is not to be lost
+            outcome.notes.append(f"not calibrated: {str(error).partition('error: ')[2].splitlines()[0]}")
     return Result(
-        model=parse(spell_model(outcome.model, path.parent), path),
+        model=model,
         scores={name: part.scores for name, part in parts.items()},
         baselines={
             kind: {name: part.baselines[kind] for name, part in parts.items()} for kind in parts["train"].baselines

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from fuzzydsl.cli import console
+from fuzzydsl.cli._intervals import interval_option, widened
 from fuzzydsl.formats import FORMATS, format_of
 from fuzzydsl.ir.model import Data
 from fuzzydsl.targets import BINARY, SUFFIXES, TARGETS
@@ -18,8 +19,9 @@ from fuzzydsl.targets import BINARY, SUFFIXES, TARGETS
 @click.option("--lookup", type=click.IntRange(2), metavar="N", help="For c: a table with N points on each input.")
 @click.option("--self-test", is_flag=True, help="For c: add test vectors, and a main that checks them.")
 @click.option("--tool", metavar="NAME", help="For fis, fll and fcl: the tool that will open the file.")
+@interval_option
 @console.dialect_option
-def command(model: str, target: str | None, output: str | None, **options: Any) -> None:
+def command(model: str, target: str | None, output: str | None, interval: float | None, **options: Any) -> None:
     """Write a model as a standalone predictor, or as another tool's file."""
     suffix = Path(output or "").suffix.lower()
     target = target or SUFFIXES.get(suffix, "python")
@@ -32,7 +34,7 @@ def command(model: str, target: str | None, output: str | None, **options: Any) 
         raise click.UsageError("A predictor is not a spec: give FILE another ending.")
     if target in FORMATS and not options["tool"] and not format_of(Path(model)):  # a spec has no dialect to be read in
         options["tool"] = console.dialect()
-    content = loaded.emit(target, output, note=console.note, **options)
+    content = widened(loaded, interval).emit(target, output, note=console.note, **options)
     if output:
         console.note(f"wrote {output}")
     else:

@@ -10,7 +10,10 @@ import click
 import fuzzydsl
 from fuzzydsl import files, parallel
 from fuzzydsl.cli import console
+from fuzzydsl.cli._intervals import interval_option, widened
 from fuzzydsl.data.writer import write_columns, write_rows
+from fuzzydsl.errors import counted
+from fuzzydsl.ir.familiarity import UNFAMILIAR
 
 if TYPE_CHECKING:
     from fuzzydsl.api.streaming import Part
@@ -23,6 +26,8 @@ if TYPE_CHECKING:
 @click.option("--keep", is_flag=True, help="Put the data's columns before the outputs.")
 @click.option("--probabilities", is_flag=True, help="Add a classifier's probability for each category.")
 @click.option("--simulate", is_flag=True, help="Feed a lagged model its own outputs instead of the measured ones.")
+@interval_option
+@click.option("--unfamiliar", is_flag=True, help="Add a column that is 1 where a row is far from all training rows.")
 @console.sheet_option
 @console.jobs_option
 @console.dialect_option
@@ -33,6 +38,8 @@ def command(
     keep: bool,
     probabilities: bool,
     simulate: bool,
+    interval: float | None,
+    unfamiliar: bool,
     sheet: str | None,
     jobs: int | None,
 ) -> None:
@@ -40,7 +47,9 @@ def command(
     console.guard_inputs(output, [model_path, *given])
     if output and output.lower().endswith((".xlsx", ".xls", ".ods", ".parquet", ".gz")):
         raise click.UsageError(f"The predictions are plain CSV, so `{output}` would not open. Name a .csv file.")
-    model = console.load(model_path)
+    model = widened(console.load(model_path), interval, jobs, simulate)
+    if unfamiliar and (simulate or not model.familiarity):
+        raise click.UsageError("--unfamiliar needs a model that `train` wrote, and no --simulate.")
     if probabilities and not model.probabilities:
         raise click.UsageError("--probabilities is for classifiers, and this model is none.")
     names = [*model.outputs, *model.probabilities[: None if probabilities else 0]]
@@ -50,35 +59,44 @@ def command(
     with parallel.threads(jobs), files.replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
         if is_table:
             parts = model.stream(given[0], simulate=simulate, sheet=sheet, keep=keep)
-            notes = _write_table(file, model, names, keep, parts)
+            notes = _write_table(file, model, names, keep, unfamiliar, parts)
         else:
-            notes = _write_row(file, model, names, keep, read_pairs(given, "Give one table, or a pair for each input."))
+            notes = _write_row(
+                file, model, names, keep, unfamiliar, read_pairs(given, "Give one table, or a pair for each input.")
+            )
         file.flush()
     console.note(*notes)
 
 
 def _write_table(
-    file: BinaryIO, model: fuzzydsl.Model, names: list[str], keep: bool, parts: "Iterable[Part]"
+    file: BinaryIO, model: fuzzydsl.Model, names: list[str], keep: bool, flagged: bool, parts: "Iterable[Part]"
 ) -> list[str]:
+    strangers = 0
     for number, part in enumerate(parts):
         assert part.batch
         kept = [part.batch.with_points(place) for place in range(len(part.batch.names)) if keep]
         if number == 0:
-            write_rows(file, [[*(_heading(name, model) for name in part.batch.names if keep), *names]])
-        write_columns(
-            file, [*kept, *model.output_columns(part.results), *part.results.T[len(model.outputs) : len(names)]]
-        )
+            headings = [_heading(name, model) for name in part.batch.names if keep]
+            write_rows(file, [[*headings, *names, *["unfamiliar"] * flagged]])
+        columns = [*kept, *model.output_columns(part.results), *part.results.T[len(model.outputs) : len(names)]]
+        if model.familiarity and part.inputs is not None:
+            flags = model.familiarity.rows(part.inputs)[0][:, 0]
+            strangers, columns = strangers + int(flags.sum()), columns + [flags] * flagged
+        write_columns(file, columns)
         notes = [*part.batch.notes, *part.counts.notes(part.rows)]
-    return notes
+    return notes + [f"{UNFAMILIAR} in {strangers:,} of {counted(part.rows, 'row')}"] * bool(strangers)
 
 
-def _write_row(file: BinaryIO, model: fuzzydsl.Model, names: list[str], keep: bool, pairs: dict[str, str]) -> list[str]:
+def _write_row(
+    file: BinaryIO, model: fuzzydsl.Model, names: list[str], keep: bool, flagged: bool, pairs: dict[str, str]
+) -> list[str]:
     row, counts = model.run_row((), row_of(pairs))
-    values = [*model.output_values(row), *row[len(model.outputs) : len(names)]]
+    is_strange = model.is_unfamiliar(model.numbers((), row_of(pairs)))
+    values = [*model.output_values(row), *row[len(model.outputs) : len(names)], *[int(is_strange)] * flagged]
     kept = pairs if keep else {}
-    headings = [*(_heading(name, model) for name in kept), *names]
+    headings = [*(_heading(name, model) for name in kept), *names, *["unfamiliar"] * flagged]
     write_rows(file, [headings, [*kept.values(), *("nan" if value is None else value for value in values)]])
-    return counts.notes(1)
+    return counts.notes(1) + [UNFAMILIAR] * is_strange
 
 
 def row_of(pairs: dict[str, str]) -> dict[str, str | None]:

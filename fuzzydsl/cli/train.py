@@ -23,6 +23,7 @@ HISTORY = ["candidate", "stage", "iteration", "train_rmse", "check_rmse"]
 @click.option("-o", "--output", metavar="MODEL", help="Where to write the model.  [default: STEM.trained.fuzzy]")
 @click.option("--refit", is_flag=True, help="Keep the rules, and only tune them.")
 @click.option("--final", is_flag=True, help="Train on all rows. There is then no test score.")
+@click.option("--calibrate", is_flag=True, help="Store what `--interval` needs. It trains again on up to ten folds.")
 @click.option("--history", metavar="FILE.csv", help="Write the convergence curves.")
 @click.option("--report", metavar="FILE.html", help="Write one offline page on the model and its training.")
 @console.figures_option
@@ -39,6 +40,7 @@ def command(
     output: str | None,
     refit: bool,
     final: bool,
+    calibrate: bool,
     history: str | None,
     report: str | None,
     figures: str | None,
@@ -79,8 +81,8 @@ def command(
     try:
         with _runs.display() as progress:
             result = fuzzydsl.train(
-                spec, data, seed, refit=refit, final=final, sheet=sheet, jobs=jobs, progress=progress,
-                executor=scheduler, checkpoint=checkpoint, resume=resume,
+                spec, data, seed, refit=refit, final=final, calibrate=calibrate, sheet=sheet, jobs=jobs,
+                progress=progress, executor=scheduler, checkpoint=checkpoint, resume=resume,
             )  # fmt: skip
     except fuzzydsl.Interrupted as interrupted:
         if interrupted.model:

@@ -21,10 +21,13 @@ def plain_function(value: Node, arguments: tuple[Node, ...]) -> Callable[..., fl
     return _run(printer.function(value, arguments), {})["function"]
 
 
+def plain_printer(program: Program) -> Printer:
+    return Printer(PLAIN, {symbol(name): str(size) for name, size in program.sizes.items()})
+
+
 def plain_lines(program: Program) -> tuple[list[str], list[str]]:
     """Lines to run once the tables exist; and the body of a function from `x` to the outputs and status bits."""
-    code = program.code
-    printer = Printer(PLAIN, {symbol(name): str(size) for name, size in program.sizes.items()})
+    code, printer = program.code, plain_printer(program)
 
     def allocated(role: Role) -> list[str]:
         return [f"{array.name} = [0.0] * {size}" for array, size in program.work(role).items()]

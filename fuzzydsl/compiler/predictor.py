@@ -11,7 +11,7 @@ from fuzzydsl import parallel
 from fuzzydsl.compiler.graph import Role
 from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.compiler.plain import RowFunction, row_function
-from fuzzydsl.compiler.program import FLAGS, arrays_in
+from fuzzydsl.compiler.program import FLAGS, Program, arrays_in
 from fuzzydsl.ir.model import Model
 
 if TYPE_CHECKING:
@@ -39,13 +39,14 @@ _COUNTS = [Counts(status & 1, status >> 1 & 1, status >> 2) for status in range(
 
 
 class Predictor:
-    def __init__(self, model: Model, traced: bool = False) -> None:
-        self.program = program = lower(model, traced=traced)
+    def __init__(self, model: Model, traced: bool = False, program: Program | None = None) -> None:
+        """A `program` on the model's inputs may take the place of its own."""
+        self.holding = [] if program else [model.outputs.index(output) for output in model.holding]
+        self.program = program = program or lower(model, traced=traced)
         prepared = [array for array in arrays_in(program.code.row) if array.role is Role.PREPARED]
         self.cost = 20 + sum(len(table.values) for table in program.tables.values())
         self.cost += sum(program.size(array.size) for array in prepared)
         self.cost = max(self.cost, program.steps(program.code.row))
-        self.holding = [model.outputs.index(output) for output in model.holding]
         self.budget, self.width = PLAIN_BUDGET, program.sizes["OUTPUTS"]
         self.row_budget = PLAIN_BUDGET // 3
         self.quick_row: Callable[..., Any] | None = None  # once rows come one at a time, and often

@@ -18,7 +18,7 @@ from fuzzydsl.ir.variables import Input, Output, Variable
 from fuzzydsl.syntax.diagnostics import Located, Source, Span, SpecError, spec_error
 from fuzzydsl.syntax.tree import Comments, Node, Statement, spell_string
 
-FORMAT = 1
+FORMAT = 2
 MAX_RULES = 10_000
 MAX_INPUTS = 1_000
 
@@ -43,7 +43,7 @@ def _spell_share(share: float | Path) -> str:
 
 _SHARE = Kind("a share below 100%, or a file's name", _read_share, _spell_share)
 _PATH = Kind[Path]("a file's name", lambda node, scope: Path(TEXT.read(node, scope)), _spell_share)
-_SCORES = listed(NUMBER_OR_NAN)
+_SCORES, _LISTS = listed(NUMBER_OR_NAN), listed(listed(real()))
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,13 @@ class Trained:
     learned_transforms: tuple[str, ...] = option((), listed(NAME), "outputs whose `transform` training chose")
     learned_clamps: tuple[str, ...] = option((), listed(NAME), "outputs whose `clamp` training chose")
     learned_id: str = option("", TEXT, "tells which of those have been edited since, and so are the user's now")
+    familiar_inputs: tuple[str, ...] = option((), listed(NAME), "the inputs by which a row is familiar or not")
+    familiar_spans: tuple[tuple[float, ...], ...] = option((), _LISTS, "for each of those, where `a` and `z` lie")
+    familiar_boxes: tuple[str, ...] = option((), listed(TEXT), "around the training rows: two letters for each input")
+    calibration_rows: tuple[int, ...] = option((), listed(whole(0, 10**15)), "for each numeric output")
+    rule_errors: tuple[tuple[float, ...], ...] = option((), _LISTS, "for each numeric output, its rules' mean errors")
+    interval_factors: tuple[tuple[float, ...], ...] = option((), _LISTS, "times those, for each level of interval")
+    calibration_id: str = option("", TEXT, "of the model that those hold for")
     chosen: tuple[str, ...] = option((), listed(NAME), "the candidate that was kept at each fork")
     spec: Path | None = option(None, _PATH, "what was trained")
     data_sha256: str = option("", TEXT, "of the data file")

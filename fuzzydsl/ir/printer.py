@@ -21,6 +21,9 @@ WIDTH = 120
 _CHECKSUM = re.compile(r'(?<=checksum = ")[0-9a-f]*(?="\n\))')
 # Spaces at which a line may break. A name in backticks is matched only to be passed over.
 _BEFORE_CONNECTIVE, _AFTER_SIGN = re.compile(r"`[^`]*`| (?=and |or )"), re.compile(r"`[^`]*`|(?<= [-+]) ")
+_LIST_BREAK = re.compile(
+    r""", (?=(?:[^`"]|`[^`]*`|"(?:[^"\\]|\\.)*")*$)"""
+)  # a comma that is not within a name or text
 Holder = TypeVar("Holder", Data, Trained)
 
 
@@ -51,6 +54,12 @@ def spell_model(model: Model, folder: Path) -> str:
 def is_unedited(text: str) -> bool:
     """Whether this is a trained model's text exactly as `train` wrote it."""
     return bool(_CHECKSUM.search(text)) and _signed(text) == text
+
+
+def fingerprint(model: Model) -> str:
+    """Of what the model computes: comments, data and training do not count."""
+    text = spell_model(replace(model, data=None, train=None, trained=None, requirements=()), Path())
+    return sha256(re.sub(r'("(?:[^"\\]|\\.)*"|`[^`]*`)|\s*#.*|\s+', r"\1", text).encode()).hexdigest()[:16]
 
 
 def _signed(text: str) -> str:
@@ -196,7 +205,10 @@ def _data(data: Data) -> list[str]:
 
 def _trained(trained: Trained) -> list[str]:
     lines = [""]
-    for text in spell_options(replace(trained, checksum=trained.checksum or "0")):
+    options = spell_options(replace(trained, checksum=trained.checksum or "0"))
+    for text in (
+        part for whole in options for part in (_LIST_BREAK.split(whole) if len(whole) > WIDTH - 20 else [whole])
+    ):
         if lines[-1] and len(lines[-1]) + len(text) > WIDTH - 20:
             lines.append("")
         lines[-1] += f" {text},"

@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 from fuzzydsl import files
 from fuzzydsl.errors import counted
 from fuzzydsl.ir.numbers import Numbering
+from fuzzydsl.ir.printer import fingerprint
 from fuzzydsl.report import live, summary
 from fuzzydsl.report.plots import FORMATS, Plot, styled
 from fuzzydsl.report.plots.fit import fit_plots
@@ -22,7 +23,6 @@ from fuzzydsl.report.plots.training import headline_name, training_plots
 from fuzzydsl.report.saving import save_figures
 from fuzzydsl.report.study import Study
 from fuzzydsl.targets import STAMP
-from fuzzydsl.targets.description import fingerprint
 
 TEMPLATES = Path(__file__).with_name("templates")
 NOTEBOOK_VARIABLES = 9

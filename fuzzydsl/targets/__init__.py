@@ -42,6 +42,7 @@ FEATURES = {
     "`--self-test`": ("c",),
     "`default = previous`": ("python", "numba", "c", "js"),
     "`reset` and `step` on raw readings": ("python", "numba", "c", "js"),
+    "`unfamiliar`": ("python", "numba", "c", "js"),
     "any number of rules": ("python", "numba", "c", "js"),
 }
 

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from functools import partial
 from math import isinf, isnan, nan
 from typing import Any
 
@@ -15,6 +16,7 @@ from fuzzydsl.ir.model import Model
 from fuzzydsl.targets import STAMP, Emitted, Options
 from fuzzydsl.targets.braces import BRACES, STATUS, BracePrinter
 from fuzzydsl.targets.description import comment, identifiers, overview, table_lines, template
+from fuzzydsl.targets.familiar import familiar
 from fuzzydsl.targets.history import history
 from fuzzydsl.targets.lookup import lookup_program
 from fuzzydsl.targets.samples import sample_rows, spans
@@ -91,6 +93,7 @@ def emit(model: Model, options: Options) -> Emitted:
         "outputs": len(model.outputs),
         "probabilities": program.sizes["OUTPUTS"] - len(model.outputs),
         "holding": past.holding if past else [],
+        "familiar": familiar(model, partial(_Printer, single=options.precision == "float32"), printer.table),
         "codes": _codes(model, printer),
         "state": past and {"columns": comment(", ".join(past.columns)), "count": len(past.columns), "size": past.size},
         "observed": past and {model.outputs.index(model.variables[n]): at for n, at in past.observed.items()},

@@ -3,9 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import replace
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
 from textwrap import wrap
 
@@ -13,7 +11,7 @@ import jinja2
 
 from fuzzydsl.compiler.program import Table
 from fuzzydsl.ir.model import Model
-from fuzzydsl.ir.printer import spell_conclusion, spell_model, spell_rule, spell_term
+from fuzzydsl.ir.printer import fingerprint, spell_conclusion, spell_rule, spell_term
 from fuzzydsl.ir.rules import Is
 from fuzzydsl.ir.spelling import spell, spell_list
 from fuzzydsl.ir.variables import Variable
@@ -59,12 +57,6 @@ def identifiers(names: Iterable[str], reserved: Collection[str], ascii_only: boo
         taken.add(wish)
         result.append(wish)
     return result
-
-
-def fingerprint(model: Model) -> str:
-    """Of what the model computes: comments, data and training do not count."""
-    text = spell_model(replace(model, data=None, train=None, trained=None), Path())
-    return sha256(re.sub(r'("(?:[^"\\]|\\.)*"|`[^`]*`)|\s*#.*|\s+', r"\1", text).encode()).hexdigest()[:16]
 
 
 def describe(variable: Variable, identifier: str) -> str:

@@ -1,15 +1,18 @@
 """An ES module, with its types in JSDoc."""
 
 import json
+from functools import partial
 from math import isfinite, isnan
 
-from fuzzydsl.compiler.graph import Node, Role
+from fuzzydsl.compiler.graph import Array, Node, Role
 from fuzzydsl.compiler.lowering import lower
+from fuzzydsl.compiler.program import Table
 from fuzzydsl.compiler.source import COMPARISON, Form, infix
 from fuzzydsl.ir.model import Model
 from fuzzydsl.targets import Emitted, Options
 from fuzzydsl.targets.braces import BRACES, STATUS, BracePrinter
 from fuzzydsl.targets.description import table_lines, template
+from fuzzydsl.targets.familiar import familiar
 from fuzzydsl.targets.scripting import facts
 
 JAVASCRIPT = BRACES | {
@@ -38,6 +41,9 @@ class _Printer(BracePrinter):
             else "-" * (value < 0) + "Infinity"
         )
 
+    def table(self, array: Array, table: Table) -> list[str]:
+        return table_lines(f"const {array.name} = [", "];", table, self.literal, self.remark)
+
     def naming(self, name: str, node: Node, text: str) -> str:
         return f"const {name} = {text}"
 
@@ -48,9 +54,8 @@ def emit(model: Model, options: Options) -> Emitted:
     return Emitted(
         template("js.mjs.jinja").render(
             facts(model, _RESERVED.split(), printer, lambda pairs: f"new Map({json.dumps(pairs)})"),
-            tables=[
-                table_lines(f"const {a.name} = [", "];", table, printer.literal, "// {}") for a, table in tables.items()
-            ],
+            tables=[printer.table(*item) for item in tables.items()],
+            familiar=familiar(model, partial(_Printer, JAVASCRIPT), printer.table),
             prepared=program.work(Role.PREPARED),
             prepare=printer.statements(program.code.prepare),
             work=program.work(Role.ROW),

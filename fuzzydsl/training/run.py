@@ -13,6 +13,7 @@ from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import FORMAT, Data, Model, Trained
 from fuzzydsl.training.assessment import Assessment, assess, complete, require_rows
 from fuzzydsl.training.drafts import Drafts
+from fuzzydsl.training.familiarity import familiarity
 from fuzzydsl.training.fitting import CUT_SHORT, Recipe
 from fuzzydsl.training.pipeline import Candidate
 from fuzzydsl.training.rounding import rounded
@@ -63,6 +64,7 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, se
             rows=len(made.rows),
             **facts,
             **recipe.learned.after(recipe.spec, model).recorded(model),
+            **familiarity(model, made.rows),
             chosen=earlier.chosen if refit else made.path,
             spec=spec.origin.path,
             data_sha256=data_id,

@@ -1,0 +1,28 @@
+"""The test for unfamiliar inputs, for the skeletons of the source targets."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from fuzzydsl.compiler.graph import Array
+from fuzzydsl.compiler.lowering.familiarity import lower_familiarity
+from fuzzydsl.compiler.program import OUTPUTS, Code, Program, Table, writes_in
+from fuzzydsl.compiler.reverse import pruned
+from fuzzydsl.compiler.source import Printer
+from fuzzydsl.ir.model import Model
+
+
+def familiar(
+    model: Model, printer_of: Callable[[Program], Printer], table: Callable[[Array, Table], list[str]]
+) -> dict[str, Any] | None:
+    """Its lines read `x` and write `y[0]`."""
+    if not (program := lower_familiarity(model)):
+        return None
+    program = replace(program, code=Code(*pruned(program.code, [OUTPUTS.name])))
+    return {
+        "table": [line for item in program.tables.items() for line in table(*item)],
+        "variables": list(
+            dict.fromkeys(w.place.value for w in writes_in(program.code.row) if w.place.op == "variable")
+        ),
+        "lines": printer_of(program).statements(program.code.row),
+    }
