@@ -5,6 +5,7 @@ from typing import Any
 
 from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.compiler.predictor import Counts
+from fuzzydsl.ir.familiarity import familiar_boxes
 from fuzzydsl.report.study import Study, decimals
 from fuzzydsl.targets import Options, js
 
@@ -20,8 +21,9 @@ def model_script(study: Study) -> str:
         [load.args[0].value, int(node.op == "exp")] if load.op == "load" else [-1, 0]
         for node, load in zip(strengths, loads, strict=True)
     ]
-    odds = ", probabilities" * any(output.categories for output in model.outputs)
-    source += f"\nglobalThis.fuzzyModel = {{ predictWithStatus{odds}, degrees: {degrees}, wiring: {wiring} }};\n"
+    extras = ", probabilities" * any(output.categories for output in model.outputs)
+    extras += ", unfamiliar" * bool(familiar_boxes(model))
+    source += f"\nglobalThis.fuzzyModel = {{ predictWithStatus{extras}, degrees: {degrees}, wiring: {wiring} }};\n"
     return re.sub(r"<(?=[/!])", r"\\x3c", source)  # only comments and strings hold these, which could end the element
 
 

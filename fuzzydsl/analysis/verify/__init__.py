@@ -18,6 +18,7 @@ from fuzzydsl.syntax.tree import spell_name
 
 STEPS = 5e9  # for one claim at an effort of 1: some seconds
 FINE_STEPS = 1e9  # with fewer, it would take longer to set a finer bound up than to use it
+FIRST_ORDER_SHARE = 0.2  # of those for a trend, before second derivatives are brought in
 RANGE_SHARE = 0.03  # of those, for each end of a guaranteed range
 
 
@@ -100,7 +101,10 @@ class Prover:
         return Attempt(claim, np.vstack([np.empty((0, 1, len(subject.axes))), *suspects]))
 
     def _trend(self, trend: Trend, subject: Subject) -> Attempt:
-        outcome = search(goal := Rises(subject, trend.sign, list(self.model.variables).index(trend.input)), self.steps)
+        along, share = list(self.model.variables).index(trend.input), FIRST_ORDER_SHARE if subject.is_small else 1
+        outcome = search(goal := Rises(subject, trend.sign, along), self.steps * share)
+        if share < 1 and outcome.witness is None and not outcome.proved:
+            outcome = search(goal := Rises(subject, trend.sign, along, curved=True), self.steps * (1 - share))
         slopes = (outcome.bound, np.inf) if trend.sign > 0 else (-np.inf, -outcome.bound)
         suspects = [*_found(outcome), goal.pairs(*_worst(outcome), np.random.default_rng(0))]
         return Attempt(self._claim(str(trend), subject, [outcome])._replace(bounds=slopes), np.vstack(suspects))

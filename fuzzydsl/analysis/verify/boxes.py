@@ -77,7 +77,7 @@ class Space:
             inside[thin] = ((a[thin, None] >= self.seams[:, 0]) & (b[thin, None] <= self.seams[:, 1])).any(axis=1)
         return inside
 
-    def halves(self, low: Floats, high: Floats, blame: Floats | None) -> tuple[Flags, Floats, Floats, Floats]:
+    def halves(self, low: Floats, high: Floats, blame: Floats) -> tuple[Flags, Floats, Floats, Floats]:
         """Which boxes can be cut; and of those, the two parts' ends, and the first part's share of the whole.
 
         A box is cut across its widest side, weighted by that input's `blame`, and at a corner if it holds one.
@@ -85,7 +85,7 @@ class Space:
         cuts, cornered = (
             np.column_stack(part) for part in zip(*map(self._cut, range(len(self.axes)), low.T, high.T), strict=True)
         )
-        scores = (self.widths(low, high) + 1e-300) * (1 if blame is None else blame) * np.where(cornered, 4, 1)
+        scores = (self.widths(low, high) + 1e-300) * blame * np.where(cornered, 4, 1)
         scores[(low == high) | ~self.matters] = 0
         if self.along is not None:
             a, b = low[:, self.along], high[:, self.along]

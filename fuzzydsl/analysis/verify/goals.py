@@ -54,13 +54,12 @@ class _Sloped(Goal):
         self.cost = self._tape.cost
 
     def tape(self, low: Floats, high: Floats) -> Enclosure:
-        found = self._tape(low, high)
-        return found if self.sign > 0 else Enclosure(-found.high, -found.low, found.odd)
+        return _signed(self._tape(low, high), self.sign)
 
-    def blame(self, found: Enclosure, low: Floats, high: Floats) -> Floats | None:
+    def blame(self, found: Enclosure, low: Floats, high: Floats) -> Floats:
         """A bound is loose by the spread of each slope times that side's length."""
         if found.low.shape[1] == 1:
-            return None
+            return np.ones_like(low)
         with np.errstate(all="ignore"):
             looseness = np.nan_to_num(
                 (found.high - found.low)[:, 1:] * (high - low) / self.space.widths(low, high), posinf=1e300
@@ -79,7 +78,7 @@ class AtLeast(_Sloped):
         found = self.tape(low, high)
         bound, hope, odd = found.low[:, 0], found.high[:, 0], found.odd[:, 0]
         blame = self.blame(found, low, high)
-        if blame is not None:  # along an input with which it only rises or falls, the least value is on a face
+        if found.low.shape[1] > 1:  # along an input with which it only rises or falls, the least value is on a face
             known = ~(found.odd[:, 1:] | odd[:, None]) & [axis.codes is None for axis in self.space.axes]
             rises, falls = known & (found.low[:, 1:] >= 0), known & (found.high[:, 1:] < 0)
             low, high = np.where(falls, high, low), np.where(rises, low, high)
@@ -113,14 +112,22 @@ class Least(AtLeast):
 class Rises(_Sloped):
     """`sign` times the output never falls as one input grows."""
 
-    def __init__(self, subject: Subject, sign: int, along: int) -> None:
+    def __init__(self, subject: Subject, sign: int, along: int, curved: bool = False) -> None:
         super().__init__(subject, sign, along)
+        self.curved = subject.curved_tape(along) if curved else None
+        self.cost += self.curved.cost if self.curved else 0
         self.along, self.axis, self.slack = along, subject.axes[along], TOLERANCE * subject.size
         self.length = self.axis.span[1] - self.axis.span[0]
 
     def judge(self, low: Floats, high: Floats) -> Verdicts:
         found, place = self.tape(low, high), 1 + self.along
         bound = np.where(found.odd[:, 0] | found.odd[:, place], -np.inf, found.low[:, place])
+        blame = self.blame(found, low, high)
+        if self.curved:
+            second = _signed(self.curved(low, high), self.sign)
+            better = ~(found.odd[:, 0] | second.odd[:, 0]) & (second.low[:, 0] > bound)
+            bound = np.where(better, second.low[:, 0], bound)
+            blame = np.where(better[:, None], self.blame(second, low, high), blame)
         a, b = low[:, self.along], high[:, self.along]
         lengths = np.where(self.space.in_seam(low, high), b - a, self.length)  # each corner may have the whole slack
         settled = (bound >= -self.slack / np.maximum(lengths, 1e-300)) | (a == b)
@@ -131,7 +138,7 @@ class Rises(_Sloped):
         if steps.any():  # a jump, with nothing between its two faces
             before, after = (self.tape(*(self._on(end[steps], face[steps]) for end in (low, high))) for face in (a, b))
             settled[steps] = (after.low[:, 0] >= before.high[:, 0] - self.slack) & ~(before.odd | after.odd)[:, 0]
-        return Verdicts(settled, bound, found.high[:, place], low, high, self.blame(found, low, high))
+        return Verdicts(settled, bound, found.high[:, place], low, high, blame)
 
     def _on(self, rows: Floats, values: Floats) -> Floats:
         rows = rows.copy()
@@ -156,3 +163,7 @@ class Rises(_Sloped):
         ):
             return None
         return pair
+
+
+def _signed(found: Enclosure, sign: int) -> Enclosure:
+    return found if sign > 0 else Enclosure(-found.high, -found.low, found.odd)

@@ -24,7 +24,7 @@ class Verdicts(NamedTuple):
     hope: Floats  # and the most; the lowest is probed first
     low: Floats  # the part that is left to settle, which may be just a face
     high: Floats
-    blame: Floats | None = None  # how much of the doubt each input causes, for a unit of its width
+    blame: Floats  # how much of the doubt each input causes, for a unit of its width
 
 
 class Goal(ABC):
@@ -64,8 +64,7 @@ def search(goal: Goal, budget: float, first_probes: int = FIRST_PROBES) -> Outco
             settled + shares[found.settled].sum(),
             min(least, found.bound[found.settled].min(initial=np.inf)),
         )
-        blame = np.ones_like(low) if found.blame is None else found.blame
-        fresh = _Boxes(found.low, found.high, shares, found.bound, blame).only(~found.settled)
+        fresh = _Boxes(found.low, found.high, shares, found.bound, found.blame).only(~found.settled)
         waiting = waiting.beside(fresh)
         if witness is None and len(fresh.low):
             worst = np.argsort(found.hope[~found.settled], kind="stable")[: PROBES // 2]

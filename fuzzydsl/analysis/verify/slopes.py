@@ -18,9 +18,9 @@ _ZERO, _ONE = real(0), real(1)
 
 
 class Slopes:
-    def __init__(self, root: Node, spans: dict[Node, Span]) -> None:
-        """`spans` has the range of each input."""
-        self.spans = spans
+    def __init__(self, root: Node, spans: dict[Node, Span], tightens: bool = True) -> None:
+        """`spans` has the range of each input. Slopes that are not tightened can be differentiated in turn."""
+        self.spans, self.tightens = spans, tightens
         self.box: dict[Node, Node] = {}  # each node over the box
         self.centre: dict[Node, Node] = {}  # and at its centre
         self.slopes: dict[Node, Gradient] = {}
@@ -34,7 +34,7 @@ class Slopes:
         self.value = self._tightened(self.box[root], self.centre[root], self.gradient)
 
     def _tightened(self, value: Node, centre: Node, gradient: Gradient) -> Node:
-        if not gradient:
+        if not (gradient and self.tightens):
             return value
         return apply("within", value, fold("+", [centre, *(g * (x - self.centre[x]) for x, g in gradient.items())]))
 
@@ -120,7 +120,7 @@ class Slopes:
 
         inputs = dict.fromkeys(x for node in nodes for x in self.slopes[node])
         if (
-            not inputs
+            not (inputs and self.tightens)
             or any(node.op == "hull" for node in nodes)
             or not all(isfinite(n.value) for n in nodes if n.is_constant)
         ):

@@ -11,6 +11,7 @@ from fuzzydsl.analysis.verify.slopes import Slopes
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.compiler.graph import Node, ordered, real
 from fuzzydsl.compiler.lowering import lower
+from fuzzydsl.compiler.lowering.shapes import Span
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.compiler.program import OUTPUTS, UNFIRED, Code, Program
 from fuzzydsl.compiler.reverse import pruned
@@ -72,9 +73,20 @@ class Subject:
     @cached_property
     def sloped_tape(self) -> Tape:
         """The result, and then its slope along each input."""
+        return self._tape_of(self.result[1])
+
+    def curved_tape(self, along: int) -> Tape:
+        """The same for the result's slope along one input. It costs more, but its bound closes in much faster."""
         inputs, root = self.result
-        slopes = Slopes(root, {x: axis.span for x, axis in zip(inputs, self.axes, strict=True)})
-        return Tape(inputs, [slopes.value, *(slopes.gradient.get(x, real(0)) for x in inputs)])
+        return self._tape_of(Slopes(root, self._spans, tightens=False).gradient.get(inputs[along], real(0)))
+
+    def _tape_of(self, root: Node) -> Tape:
+        slopes = Slopes(root, self._spans)
+        return Tape(list(self._spans), [slopes.value, *(slopes.gradient.get(x, real(0)) for x in self._spans)])
+
+    @cached_property
+    def _spans(self) -> dict[Node, Span]:
+        return {x: axis.span for x, axis in zip(self.result[0], self.axes, strict=True)}
 
     @cached_property
     def is_small(self) -> bool:

@@ -1,5 +1,5 @@
 // The live panel. All inference is the emitted model's: this only reads its answers and its rules' strengths.
-const { predictWithStatus, probabilities, degrees, wiring } = globalThis.fuzzyModel;
+const { predictWithStatus, probabilities, unfamiliar, degrees, wiring } = globalThis.fuzzyModel;
 const form = document.getElementById("live");
 const { flags, rivals } = JSON.parse(form.dataset.settings);
 const all = (selector, parent = form) => [...parent.querySelectorAll(selector)];
@@ -46,6 +46,7 @@ function update() {
         const [result, status] = predictWithStatus(...row);
         results = [result].flat();
         notes = flags.filter((_, bit) => status & (1 << bit));
+        if (unfamiliar?.(...row)) notes.push("far from all training rows");
         rules = status & 1 ? [] : firing();
         odds = probabilities?.(...row) ?? [];
     } catch (refusal) {
