@@ -4,18 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from fuzzydsl.data.rows import Rows
 from fuzzydsl.training import journal
 from fuzzydsl.training.auto.networks import Network
 from fuzzydsl.training.auto.trials import PLENTY, Bench, Trial
 from fuzzydsl.training.optimise.lm import Lm
 from fuzzydsl.training.scores import deviations
 from fuzzydsl.training.stage import Context
+from fuzzydsl.training.teaching import between, taught
 
 STARTS = 4
 SLACK = 0.015  # of the held-out squared error: what shorter premises may cost
-PROBES = 2_000
-NEIGHBOURS = 10
 
 
 def refitted(trial: Trial, peers: list[Trial], lm: Lm, bench: Bench, context: Context) -> Network:
@@ -28,7 +26,7 @@ def refitted(trial: Trial, peers: list[Trial], lm: Lm, bench: Bench, context: Co
     networks = journal.each(lambda network: network.trained(lm, context), trial.networks[-STARTS:])
     others = [network for peer in peers if peer is not trial for network in peer.networks]
     committee = [*networks, *trial.networks[:-STARTS], *others]
-    probes = _between(rows, context.rng())
+    probes = between(rows, context.rng())
     answers = np.array([network.predict(probes) for network in committee])
     trimmed = len(answers) // 5
     consensus = np.sort(answers, axis=0)[trimmed : len(answers) - trimmed].mean(axis=0)
@@ -37,10 +35,7 @@ def refitted(trial: Trial, peers: list[Trial], lm: Lm, bench: Bench, context: Co
     misfits = np.array([bench.losses(network, rows).mean() for network in networks])
     best = networks[int(np.argmin(quirks + misfits))]
     if len(rows) < PLENTY and not any(output.categories for output in best.spec.outputs):
-        taught = replace(probes, targets=consensus)[: 3 * len(rows)]
-        taught = taught[np.all(np.isfinite(taught.targets), axis=1)]
-        inputs, targets = np.vstack([rows.inputs, taught.inputs]), np.vstack([rows.targets, taught.targets])
-        context = replace(context, rows=Rows(inputs, targets, np.append(rows.index, taught.index), rows.dataset))
+        context = replace(context, rows=taught(rows, probes, consensus))
         best = best.trained(lm, context)
     return _with_short_premises(best, replace(lm, iterations=min(lm.iterations, 10)), bench, context, trial.loss)
 
@@ -57,20 +52,3 @@ def _with_short_premises(network: Network, lm: Lm, bench: Bench, context: Contex
         return network
     lean = lean.trained(lm, context)
     return lean if bench.losses(lean, rows).mean() < loss + SLACK * error else network
-
-
-def _between(rows: Rows, rng: np.random.Generator) -> Rows:
-    """Made-up inputs, each within the box of a row and one of its neighbours."""
-    from scipy.spatial import KDTree
-
-    sample = rows[rng.permutation(len(rows))[:PROBES]]
-    scaled, first, count = (
-        sample.inputs / deviations(sample.inputs),
-        rng.integers(len(sample), size=PROBES),
-        min(NEIGHBOURS, len(sample)),
-    )
-    second = KDTree(scaled).query(scaled, count)[1][first, rng.integers(1, count, size=PROBES)]
-    shares = rng.random((PROBES, scaled.shape[1]))
-    categorical = np.array([variable.categories is not None for variable in rows.dataset.model.inputs])
-    shares[:, categorical] = shares[:, categorical].round()
-    return replace(sample[first], inputs=sample.inputs[first] * (1 - shares) + sample.inputs[second] * shares)

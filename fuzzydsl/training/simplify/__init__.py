@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model
@@ -20,6 +18,7 @@ from fuzzydsl.training.scores import deviations, errors
 from fuzzydsl.training.simplify import cuts
 from fuzzydsl.training.simplify.rewriting import inputs_used, without_zeros
 from fuzzydsl.training.stage import Context, Refusal, Stage
+from fuzzydsl.training.teaching import between, taught
 
 KINDS = cuts.idle_inputs, cuts.idle_tests, cuts.idle_rules, cuts.like_terms
 ROUNDS = 3
@@ -58,12 +57,16 @@ class _Judge:
 
     def __init__(self, model: Model, context: Context, tolerance: float) -> None:
         self.rows, self.check = context.rows[:: -(-len(context.rows) // MOST_ROWS)], context.check
-        self.context = replace(context.child(0).quiet(), rows=self.rows, check=self.check[:0], scaled=True)
+        lessons = self.rows
+        if not any(output.categories for output in model.outputs):  # or retuning would fit the few rows too closely
+            probes = between(self.rows, context.rng())
+            lessons = taught(self.rows, probes, Predictor(model).compiled(probes.inputs)[0])
+        self.context = replace(context.child(0).quiet(), rows=lessons, check=self.check[:0], scaled=True)
         self.reference, self.probes = context.rows, probe_rows(model, self.rows)
         fitted, checked = errors(model, self.reference, self.rows, self.check)
         noise = EXACT * float(deviations(self.rows.targets)[0]) if len(model.outputs) == 1 else EXACT
-        # A few check rows can favour a poor model by luck. One that misses its own training rows by more is out.
-        self.limits = [max(noise, (1 + tolerance) * error) for error in (max(fitted, checked), checked)]
+        self.limit, self.optimism = max(noise, (1 + tolerance) * checked), max(0.0, checked**2 - fitted**2)
+        self.training_limit, self.numbers = max(self.limit, (1 + tolerance) * fitted), _size(model)
         self.given, self.gaps = model, self.unfired(model)
 
     def unfired(self, model: Model) -> int:
@@ -72,8 +75,11 @@ class _Judge:
     def passes(self, model: Model) -> bool:
         if cuts.has_strayed(model, self.given, self.rows):
             return False
-        found = errors(model, self.reference, self.rows, self.check)
-        return bool(np.all(np.less_equal(found, self.limits))) and self.unfired(model) <= self.gaps
+        fitted, checked = errors(model, self.reference, self.rows, self.check)
+        # Among many trials, some suit the check rows by luck. So the training error must pass too, once it is raised
+        # by the given model's own gap between the two. That gap shrinks with the numbers, though more slowly.
+        expected = (fitted**2 + self.optimism * (_size(model) / self.numbers) ** 0.25) ** 0.5
+        return checked <= self.limit and expected <= self.training_limit and self.unfired(model) <= self.gaps
 
     def accepted(self, model: Model) -> Model | None:
         """The model if it is good enough, or else the same retuned if that is."""
@@ -113,12 +119,16 @@ def _has_own_terms(model: Model) -> bool:
 
 
 def _tuner(model: Model) -> Optimiser | None:
-    numbers = sum(Numbering(model).free)
+    numbers = _size(model)
     if model.stepped:
         return None
     if model.feeding or not all(map(model.has_equations, model.outputs)) or numbers > MAX_COLUMNS:
         return Adam(epochs=40)
     return Lm(iterations=20) if numbers <= LM_NUMBERS else LeastSquares()
+
+
+def _size(model: Model) -> int:
+    return max(1, sum(Numbering(model).free))
 
 
 def _concluded(model: Model) -> set[str]:
