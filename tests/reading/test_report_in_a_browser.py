@@ -99,3 +99,16 @@ def test_hostile_names_and_units_stay_text(browser, show):
     find(".reading")[0].send_keys("3")
     assert "outside its range" in find("#status")[0].text
     assert [output.text for output in find("output")] == ["no result"] * 2
+
+
+def test_an_unfamiliar_row_is_flagged(show):
+    a, noise = np.random.default_rng(0).random((2, 200))
+    spec = fuzzydsl.parse("input a, b; output y; train { partition grid(terms = 2, family = gaussian) }")
+    model = fuzzydsl.train(spec, {"a": a, "b": a + noise / 20, "y": a * a}).model
+    find = show(model)
+    assert find("#status")[0].text == ""
+    for field, value in zip(find(".reading"), ("0.1", "0.9"), strict=True):
+        field.clear()
+        field.send_keys(value)
+    assert "from all training rows" in find("#status")[0].text
+    assert [model.explain(0.1, b).flags["unfamiliar"] for b in (0.9, 0.12)] == [True, False]
