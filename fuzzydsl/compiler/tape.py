@@ -120,5 +120,7 @@ def _rewritten(op: str, args: list[Node]) -> Node:
 def _power(a: Node, b: Node) -> Node:
     size, negative = apply("exp", b * apply("log", abs(a))), Node.of("<", (a, real(0)))
     if not b.is_constant:
-        return where(negative, apply("hull", ANYTHING, nan), size)
+        return where(Node.of("<=", (a, real(0))), apply("hull", ANYTHING, nan), size)
+    if b.value < 0 and b.value % 2 == 1:  # at its pole, the sign of 0 decides
+        return 1 / _power(a, -b)
     return real(1) if b.equals(0) else where(negative, nan if b.value % 1 else -size if b.value % 2 else size, size)

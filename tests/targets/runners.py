@@ -48,12 +48,14 @@ def imported(model, target, folder):
     return module
 
 
-def run_c(model, rows, folder, steps=False, **options):
+def run_c(model, rows, folder, steps=False, entry_call=None, **options):
     model.emit("c", folder / "model.c", **options)
     real, name = "float" if options.get("precision") == "float32" else "double", model.name
     setup, entry = (f"{name}_state s; {name}_reset(&s);", "step(&s, ") if steps else ("", "predict(")
     sizes = {"inputs": rows.shape[1], "outputs": len(model.outputs)}
-    (folder / "main.c").write_text(DRIVER.format(real=real, setup=setup, call=f"{name}_{entry}x, y)", **sizes))
+    (folder / "main.c").write_text(
+        DRIVER.format(real=real, setup=setup, call=entry_call or f"{name}_{entry}x, y)", **sizes)
+    )
     call("gcc", *SANITIZED, "model.c", "main.c", "-lm", "-o", "main", cwd=folder)
     text = subprocess.run([folder / "main"], input=" ".join(map(str, rows.ravel())), capture_output=True, text=True)
     assert text.returncode == 0, text.stderr

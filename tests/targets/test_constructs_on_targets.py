@@ -93,3 +93,18 @@ def test_previous(tmp_path):
     for target in ("onnx", "xlsx"):
         with pytest.raises(fuzzydsl.FuzzyError, match="does not support `default = previous`"):
             model.emit(target)
+
+
+def test_intervals_and_unfamiliar_inputs(tmp_path):
+    a = np.linspace(0, 10, 40)
+    spec = fuzzydsl.parse("model m; input a, b; output y; train { partition grid(terms = 2, family = gaussian) }")
+    model = fuzzydsl.train(spec, {"a": a, "b": a + np.sin(7 * a), "y": np.sin(a)}).model.with_interval(0.9)
+    for run in (runners.run_c, runners.run_js):
+        assert_agrees(model, ROWS, *run(model, ROWS, tmp_path))
+    flags = model.unfamiliar(ROWS).tolist()
+    assert set(flags) == {True, False}
+    assert runners.node(model, tmp_path, "rows.map(row => model.unfamiliar(...row))", ROWS) == flags
+    assert (
+        runners.run_c(model, ROWS, tmp_path, entry_call="(y[0] = y[1] = y[2] = 0, m_unfamiliar(x))")[1].tolist()
+        == flags
+    )

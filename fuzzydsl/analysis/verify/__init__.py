@@ -16,9 +16,10 @@ from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.requirements import Bounds, Requirement, Trend
 from fuzzydsl.syntax.tree import spell_name
 
+VERDICTS = ("proved", "undecided", "broken")
 STEPS = 5e9  # for one claim at an effort of 1: some seconds
 FINE_STEPS = 1e9  # with fewer, it would take longer to set a finer bound up than to use it
-FIRST_ORDER_SHARE = 0.2  # of those for a trend, before second derivatives are brought in
+FIRST_ORDER_SHARE = 0.1  # of those for a trend, before second derivatives are brought in
 RANGE_SHARE = 0.03  # of those, for each end of a guaranteed range
 
 
@@ -49,8 +50,7 @@ class Verification(NamedTuple):
 
 
 def overall(claims: list[Claim]) -> str:
-    verdicts = {claim.verdict for claim in claims}
-    return next((verdict for verdict in ("broken", "undecided") if verdict in verdicts), "proved")
+    return max((claim.verdict for claim in claims), key=VERDICTS.index, default="proved")
 
 
 def verify(model: Model, effort: float = 1.0) -> Verification:

@@ -10,6 +10,7 @@ from fuzzydsl.compiler.arrays import Flags, Floats
 from fuzzydsl.compiler.graph import Node, ordered
 from fuzzydsl.ir.variables import Input
 
+FAIRNESS = 0.1  # the weight of a side's mere length, so that none is left uncut for ever
 FARTHEST = 1e30  # stands in for the end of a range that has none
 
 
@@ -80,12 +81,14 @@ class Space:
     def halves(self, low: Floats, high: Floats, blame: Floats) -> tuple[Flags, Floats, Floats, Floats]:
         """Which boxes can be cut; and of those, the two parts' ends, and the first part's share of the whole.
 
-        A box is cut across its widest side, weighted by that input's `blame`, and at a corner if it holds one.
+        A box is cut across the input that is most to `blame`, and at a corner if it holds one.
         """
         cuts, cornered = (
             np.column_stack(part) for part in zip(*map(self._cut, range(len(self.axes)), low.T, high.T), strict=True)
         )
-        scores = (self.widths(low, high) + 1e-300) * blame * np.where(cornered, 4, 1)
+        parts = [np.where(self.matters, part, 0) for part in (blame, self.widths(low, high))]
+        blame, widths = (part / (part.max(axis=1, keepdims=True) + 1e-300) for part in parts)
+        scores = (blame + FAIRNESS * widths + 1e-9) * np.where(cornered, 4, 1)
         scores[(low == high) | ~self.matters] = 0
         if self.along is not None:
             a, b = low[:, self.along], high[:, self.along]

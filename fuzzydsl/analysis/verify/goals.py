@@ -8,7 +8,7 @@ from fuzzydsl.analysis.verify.boxes import Axis, Space
 from fuzzydsl.analysis.verify.search import Goal, Verdicts
 from fuzzydsl.analysis.verify.subject import Subject
 from fuzzydsl.compiler.arrays import Flags, Floats
-from fuzzydsl.compiler.graph import Node, fold, ordered, real
+from fuzzydsl.compiler.graph import Node, apply, fold, ordered, real
 from fuzzydsl.compiler.tape import Enclosure, Tape
 
 TOLERANCE = 1e-9  # of the output's spread: what rounding may do to a claim that holds with no room to spare
@@ -19,14 +19,15 @@ class Never(Goal):
 
     def __init__(self, axes: Sequence[Axis], inputs: Sequence[Node], condition: Node) -> None:
         terms = [node for node in ordered([condition]) if node.op == "term"]
-        # An interval less itself reaches as far as it is wide.
-        spreads = [fold("max", [real(0), *(term - term for term in terms if term.args[1] is x)]) for x in inputs]
+        # An interval less itself reaches as far as it is wide. Beside its size, that tells how near it comes to 0.
+        doubts = {term: (term - term) / apply("max", abs(apply("middle", term)), 1e-290) for term in terms}
+        spreads = [fold("max", [real(0), *(doubts[term] for term in terms if term.args[1] is x)]) for x in inputs]
         self.space, self.tape = Space(axes, inputs, [condition]), Tape(inputs, [condition, *spreads])
         self.cost = self.tape.cost
 
     def judge(self, low: Floats, high: Floats) -> Verdicts:
         found = self.tape(low, high)
-        blame = 0.05 + np.minimum(found.high[:, 1:], 1) / (self.space.widths(low, high) + 1e-290)
+        blame = np.minimum(found.high[:, 1:], 2) ** 2
         return Verdicts(found.high[:, 0] < 0.5, -found.high[:, 0], -found.low[:, 0], low, high, blame)
 
     def witness(self, low: Floats, high: Floats, rng: np.random.Generator) -> Floats | None:
@@ -59,12 +60,9 @@ class _Sloped(Goal):
     def blame(self, found: Enclosure, low: Floats, high: Floats) -> Floats:
         """A bound is loose by the spread of each slope times that side's length."""
         if found.low.shape[1] == 1:
-            return np.ones_like(low)
+            return np.zeros_like(low)
         with np.errstate(all="ignore"):
-            looseness = np.nan_to_num(
-                (found.high - found.low)[:, 1:] * (high - low) / self.space.widths(low, high), posinf=1e300
-            )
-            return 0.03 + np.nan_to_num(looseness / looseness.max(axis=1, keepdims=True))
+            return np.nan_to_num((found.high - found.low)[:, 1:] * (high - low), posinf=0)
 
 
 class AtLeast(_Sloped):

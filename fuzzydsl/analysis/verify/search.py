@@ -24,7 +24,7 @@ class Verdicts(NamedTuple):
     hope: Floats  # and the most; the lowest is probed first
     low: Floats  # the part that is left to settle, which may be just a face
     high: Floats
-    blame: Floats  # how much of the doubt each input causes, for a unit of its width
+    blame: Floats  # how much of the doubt each input causes
 
 
 class Goal(ABC):
@@ -78,7 +78,10 @@ def search(goal: Goal, budget: float, first_probes: int = FIRST_PROBES) -> Outco
         low = low[:0]
         while len(waiting.low) and not len(low):
             chosen = np.zeros(len(waiting.low), bool)
-            chosen[np.argsort(waiting.bound, kind="stable")[:count]] = True
+            order = np.argsort(
+                waiting.bound, kind="stable"
+            )  # the worst may hold a witness, and the best are soon settled
+            chosen[order[: count // 2]] = chosen[order[-(count // 2) :]] = True
             batch, waiting = waiting.only(chosen), waiting.only(~chosen)
             cuttable, low, high, parts = space.halves(batch.low, batch.high, batch.blame)
             stuck, whole = stuck.beside(batch.only(~cuttable)), batch.share[cuttable]

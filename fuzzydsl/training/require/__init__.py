@@ -1,90 +1,119 @@
 """Meeting a spec's requirements. This follows every pipeline, so no other stage needs to know of them."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from fuzzydsl.analysis.verify import Attempt, Prover, overall
+from fuzzydsl.analysis.verify import VERDICTS, Attempt, Prover, overall
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model
+from fuzzydsl.ir.requirements import Trend
 from fuzzydsl.training.objective import Objective
 from fuzzydsl.training.require.constraints import Constraints
 from fuzzydsl.training.require.projection import Projection
+from fuzzydsl.training.scores import errors
+from fuzzydsl.training.simplify.rewriting import without_tests
 from fuzzydsl.training.stage import Context, Stage
 
-ROUNDS = 16
+ROUNDS = 12
 EFFORT = 0.1  # of each round's proofs
 MOST_ROWS = 4_096  # at which the fit is kept; its numbers were found from all
-LEAST_MARGIN, MOST_MARGIN = 0.005, 0.13
+LEAST_MARGIN, MOST_MARGIN = 0.005, 0.08
+SLIGHT, DEAR = 0.02, 0.15  # in error: a cost not worth moving the terms for, and the most that a proof is worth
 MOST_NUMBERS = 2_000
+
+
+class Moved(NamedTuple):
+    model: Model
+    attempts: list[Attempt]  # to prove each requirement of it
+    error: float
+
+    @property
+    def verdict(self) -> str:
+        return overall([attempt.claim for attempt in self.attempts])
 
 
 @dataclass(frozen=True)
 class Require(Stage):
-    """The nearest model that meets the requirements at sampled points, and at those where a proof has failed.
-
-    A claim that holds with no room to spare is hard to prove, so the margin widens while one stays undecided.
-    """
+    """The nearest model that meets the requirements at sampled points, and at those where a proof has failed."""
 
     def run(self, model: Model, context: Context) -> tuple[Model, Rows]:
-        attempts = list(map(Prover(model, EFFORT).requirement, model.requirements))
-        if overall([attempt.claim for attempt in attempts]) == "proved":
-            return model, context.rows
         rows = context.rows
         if len(rows) > MOST_ROWS:
             rows = rows[np.sort(context.rng().choice(len(rows), MOST_ROWS, replace=False))]
+        if (start := _judged(model, rows)).verdict == "proved":
+            return model, context.rows
         inner = replace(context.quiet(), rows=rows, scaled=True)
-        objective = Objective(model, inner)
-        if cause := _obstacle(objective):
+        trained = Objective(model, inner)
+        if cause := _obstacle(trained):
             context.notes.append(f"the model has {cause}, so it could not be moved to meet its requirements")
             return model, context.rows
-        # With the terms held, equations are linear and the problem is convex, so that is tried first.
-        linear = [Objective(model, inner, "consequents")] * int(
-            0 < np.sum(objective.space.outputs >= 0) < objective.space.size
-        )
-        for free in (*linear, objective):
-            moved, is_sound = self._moved(free, attempts, context)
-            if is_sound:
+        # With the terms held, the problem is convex wherever the equations are linear, so that is tried first.
+        best, has_both = start, 0 < np.sum(trained.space.outputs >= 0) < trained.space.size
+        for tune in ("consequents", "all")[not has_both :]:
+            moved = _moved(start, Projection(Objective(model, inner, tune), trained), context)
+            best = min(best, moved, key=lambda each: (VERDICTS.index(each.verdict), each.error))
+            if best.verdict == "proved" and best.error <= start.error * (1 + SLIGHT):
                 break
-        return moved, context.rows
+        if names := _doubted_inputs(best, rows):
+            plain = _judged(without_tests(model, np.ones(len(model.rules)), names), rows)
+            moved = _moved(plain, Projection(Objective(plain.model, inner), trained), context)
+            if VERDICTS.index(moved.verdict) < VERDICTS.index(best.verdict) and moved.error <= best.error * (1 + DEAR):
+                context.notes.append(f"to allow a proof, no premise tests {', '.join(f'`{name}`' for name in names)}")
+                best = moved
+        return best.model, context.rows
 
-    def _moved(self, objective: Objective, attempts: list[Attempt], context: Context) -> tuple[Model, bool]:
-        """The model, and whether it has no known fault."""
-        model, projection, rng = objective.model, Projection(objective), context.rng()
-        kept = {
-            place: Constraints(requirement, model, LEAST_MARGIN, rng)
-            for place, requirement in enumerate(model.requirements)
-            if requirement.output in model.variables
-        }
-        if not kept:
-            return model, False
-        best, moved, point = None, model, np.zeros(projection.size)
-        for done in range(ROUNDS):
-            context.advance(done, ROUNDS)
-            verdict = overall([attempt.claim for attempt in attempts])
-            if verdict == "proved":
-                return moved, True
-            doubted = [kept[place] for place in kept if attempts[place].claim.verdict == "undecided"]
-            if verdict == "undecided":
-                best = best or moved  # the least changed of those that have no known fault
-                if all(constraints.margin >= MOST_MARGIN for constraints in doubted):
-                    break
-                for constraints in doubted:
-                    constraints.margin *= 3
-            for place, constraints in kept.items():
-                if done > 2 and attempts[place].claim.verdict == "broken":
-                    constraints.margin = min(1.5 * constraints.margin, MOST_MARGIN)
-                constraints.add(attempts[place].suspects)
-            point = projection.onto(list(kept.values()), point)
-            moved = objective.space.model_at(point)
-            attempts = list(map(Prover(moved, EFFORT).requirement, model.requirements))
-        verdict = overall([attempt.claim for attempt in attempts])
-        return moved if verdict == "proved" else best or moved, bool(best) or verdict != "broken"
+
+def _judged(model: Model, rows: Rows) -> Moved:
+    return Moved(model, list(map(Prover(model, EFFORT).requirement, model.requirements)), errors(model, rows, rows)[0])
 
 
 def _obstacle(objective: Objective) -> str:
-    if objective.model.stepped:
+    model, size = objective.model, objective.space.size
+    if model.stepped:
         return "no gradient"
-    if objective.space.size > MOST_NUMBERS:
-        return f"over {MOST_NUMBERS:,} free numbers"
-    return "" if objective.space.size else "no free number"
+    if not any(requirement.output in model.variables for requirement in model.requirements):
+        return "requirements only on hidden outputs"
+    return f"over {MOST_NUMBERS:,} free numbers" if size > MOST_NUMBERS else "" if size else "no free number"
+
+
+def _doubted_inputs(moved: Moved, rows: Rows) -> list[str]:
+    """Those of trends that are not proved, if training made their terms.
+
+    Where no premise tests an input, the slope along it is a mean of the equations' own, which is far easier to bound.
+    """
+    model, spec = moved.model, rows.dataset.model
+    claims = zip(model.requirements, moved.attempts, strict=True)
+    names = dict.fromkeys(
+        each.input for each, found in claims if isinstance(each, Trend) and found.claim.verdict != "proved"
+    )
+    return [name for name in names if model.variables[name].terms and not spec.variables[name].terms]
+
+
+def _moved(start: Moved, projection: Projection, context: Context) -> Moved:
+    """A claim that holds with no room to spare is hard to prove, so its margin widens while it is not."""
+    model, objective, rng = start.model, projection.objective, context.rng()
+    kept = {
+        place: Constraints(requirement, model, LEAST_MARGIN, rng)
+        for place, requirement in enumerate(model.requirements)
+        if requirement.output in model.variables
+    }
+    moved, sound, point = start, None, np.zeros(objective.space.size)
+    for done in range(ROUNDS):
+        context.advance(done, ROUNDS)
+        for place, constraints in kept.items():
+            constraints.add(moved.attempts[place].suspects)
+        point, before = projection.onto(list(kept.values()), point), point
+        is_stuck = np.allclose(point, before, rtol=0, atol=1e-5)
+        if (moved := _judged(objective.space.model_at(point), objective.context.rows)).verdict == "proved":
+            return moved
+        sound = sound or (moved if moved.verdict == "undecided" else None)  # the least changed with no known fault
+        verdicts = {constraints: moved.attempts[place].claim.verdict for place, constraints in kept.items()}
+        widest = all(c.margin >= MOST_MARGIN for c, verdict in verdicts.items() if verdict != "proved")
+        if (widest and moved.verdict == "undecided") or (is_stuck and (widest or moved.verdict == "broken")):
+            break
+        for constraints, verdict in verdicts.items():
+            growth = 4 if verdict == "undecided" else 1.5 if verdict == "broken" and done > 1 else 1
+            constraints.margin = min(growth * constraints.margin, MOST_MARGIN)
+    return sound or moved

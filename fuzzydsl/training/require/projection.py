@@ -20,19 +20,19 @@ PASSES, STEPS = 8, 12
 
 
 class Projection:
-    def __init__(self, objective: Objective) -> None:
-        """It takes the objective over, and replaces its targets."""
+    def __init__(self, objective: Objective, trained: Objective) -> None:
+        """It takes the objective over, whose targets become what the `trained` model predicts."""
         self.objective, self.stiffness = objective, iter(STIFFNESS)
-        self.size, start = objective.space.size, np.zeros(objective.space.size)
+        self.size = objective.space.size
         outputs = range(len(objective.model.outputs))
         self.jacobians = [Jacobian(objective, output, np.arange(self.size)) for output in outputs]
         self.values = [Jacobian(objective, output, np.arange(0)) for output in outputs]
-        noise = max(objective.loss(start) / objective.targets.size, 1e-4)
+        noise = max(trained.loss(origin := np.zeros(trained.space.size)) / trained.targets.size, 1e-4)
         self.pull = noise * np.where(objective.space.outputs < 0, TERM_PRECISION, 1.0)
         objective.targets = objective.targets.copy()
-        for values in self.values:
+        for values in (Jacobian(trained, output, np.arange(0)) for output in outputs):
             if not objective.is_probability[channel := values.channels[0]]:
-                objective.targets[:, channel] = values.rows(start, objective.inputs)[-1]
+                objective.targets[:, channel] = values.rows(origin, objective.inputs)[-1]
 
     def onto(self, constraints: Sequence[Constraints], point: Floats) -> Floats:
         """Points are added until a search finds no more at fault."""
