@@ -110,25 +110,27 @@ def train(
     started, definition = time.perf_counter(), _definition(spec, sheet)
     path = (definition.origin.path or Path("model.fuzzy").absolute()).with_suffix(".trained.fuzzy")
     session = _session(progress, executor, checkpoint, resume)
+
+    def work() -> tuple[run.Outcome, Model]:
+        outcome = run.train(definition, data, seed and int(seed), refit, final, session)
+        model = parse(spell_model(outcome.model, path.parent), path)
+        model.provenance = definition, outcome.winner.rows.dataset.table
+        if calibrate:
+            from fuzzydsl.api import calibrating
+
+            try:
+                model = calibrating.calibrate(model, progress=session.progress)
+            except FuzzyError as error:  # the training itself is not to be lost
+                outcome.notes.append(f"not calibrated: {str(error).partition('error: ')[2].splitlines()[0]}")
+        return outcome, model
+
     try:
         with parallel.threads(jobs):
-            outcome = session.run(lambda: run.train(definition, data, seed and int(seed), refit, final, session))
+            outcome, model = session.run(work)
     except KeyboardInterrupt:
         best = session.salvage()
         raise Interrupted(parse(spell_model(best, path.parent), path) if best else None) from None
     parts, winner = outcome.parts, outcome.winner
-    model = parse(spell_model(outcome.model, path.parent), path)
-    model.provenance = definition, winner.rows.dataset.table
-    if calibrate:
-        from fuzzydsl.api import calibrating
-
-        try:
-            with parallel.threads(jobs):
-                model = calibrating.calibrate(model, progress=session.progress)
-        except KeyboardInterrupt:
-            raise Interrupted(model) from None
-        except FuzzyError as error:  # the training itself is not to be lost
-            outcome.notes.append(f"not calibrated: {str(error).partition('error: ')[2].splitlines()[0]}")
     return Result(
         model=model,
         scores={name: part.scores for name, part in parts.items()},

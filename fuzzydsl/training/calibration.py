@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.data.rows import Rows
-from fuzzydsl.data.split import folds, is_ordered
+from fuzzydsl.data.split import Folds, folds, is_ordered
 from fuzzydsl.errors import DataError
 from fuzzydsl.ir.intervals import LEVELS, concluding, numeric_outputs, refuse_too_few, rows_needed
 from fuzzydsl.ir.model import Data, Model
 from fuzzydsl.ir.printer import fingerprint
+from fuzzydsl.training import journal, remote
 from fuzzydsl.training.fitting import Recipe
 from fuzzydsl.training.run import digest_of
-from fuzzydsl.training.sources import DEFAULT_SHARE, check_share, divide, read_rows
+from fuzzydsl.training.sources import DEFAULT_SHARE, check_file, divide, fit_fold, read_rows
 from fuzzydsl.training.stage import Report
 
 FOLDS, SMALL_TABLE = 5, 200  # a smaller table gets twice the folds, so that each trains on nearly all of it
@@ -74,24 +74,28 @@ def _out_of_fold(
     count = max(2, min(FOLDS * (1 + (len(rows) < SMALL_TABLE)), units - is_ordered(rows.dataset.model)))
     parts, seeds = folds(rows, count, np.random.default_rng(seed)), seed.spawn(count)
     chosen = range(count)[-ceil(ENOUGH_ERRORS * count / len(rows)) :]
-    share = check_share(recipe)
+    check, ended = check_file(recipe, rows), list[int]()
+    remote.expect(len(rows), len(chosen))
 
-    def run(number: int) -> tuple[Rows, Floats]:
-        (fitted, unseen), (split_seed, fit_seed) = parts[number], seeds[number].spawn(2)
-        train, check, _ = divide(fitted, 0.0, share, split_seed)
-        model, unseen = (
-            recipe.fit(train, check.complete()[0], fit_seed).model,
-            unseen[:: ceil(len(unseen) / MOST_ERRORS)],
-        )
-        return unseen, Predictor(model).compiled(unseen.inputs)[0][:, : len(model.outputs)]
-
-    results = []
-    for result in parallel.spread(run, chosen):
-        results.append(result)
+    def run(number: int) -> Floats:
+        found = journal.remembered("fold", lambda: remote.call(_predicted, recipe, parts, number, check, seeds[number]))
+        ended.append(number)
         if progress:
-            progress("calibrating", len(results), len(chosen), None)
-    index = np.concatenate([unseen.index for unseen, _ in results])
-    return rows[np.searchsorted(rows.index, index)], np.vstack([predicted for _, predicted in results])
+            progress("calibrating", len(ended), len(chosen), None)
+        return found
+
+    index = np.concatenate([_thinned(parts[number][1]).index for number in chosen])
+    return rows[np.searchsorted(rows.index, index)], np.vstack(journal.each(run, chosen))
+
+
+def _predicted(recipe: Recipe, parts: Folds, number: int, check: Rows | None, seed: np.random.SeedSequence) -> Floats:
+    fitted, unseen = parts[number]
+    model = fit_fold(recipe, fitted, check, seed).model
+    return Predictor(model).compiled(_thinned(unseen).inputs)[0][:, : len(model.outputs)]
+
+
+def _thinned(rows: Rows) -> Rows:
+    return rows[:: ceil(len(rows) / MOST_ERRORS)]
 
 
 def _calibration(errors: Floats, shares: Floats) -> tuple[int, tuple[float, ...], tuple[float, ...]]:

@@ -90,6 +90,7 @@ class Recipe:
             with single_threaded_blas():
                 met = pipeline.step(step, result, context.child(len(self.plan.steps)))
             result = replace(met, unconstrained=None if met.model == result.model else result.model)
+            made.settle(result)
         return replace(result, model=self.named(result))
 
     def named(self, candidate: Candidate) -> Model:

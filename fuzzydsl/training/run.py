@@ -64,7 +64,6 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, se
             rows=len(made.rows),
             **facts,
             **recipe.learned.after(recipe.spec, model).recorded(model),
-            **familiarity(model, made.rows),
             chosen=earlier.chosen if refit else made.path,
             spec=spec.origin.path,
             data_sha256=data_id,
@@ -88,7 +87,8 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, se
         model, claims = winner.model, exact  # it meets them with no room to spare for rounding
     predictor = Predictor(model)
     assessed = {name: assess(predictor, part, winner.rows, f"{name} row") for name, part in parts.items() if len(part)}
-    model = recorded(model, winner, **_figures(assessed), unfinished="time_limit" if winner.is_cut_short else None)
+    facts = _figures(assessed) | familiarity(model, winner.rows)
+    model = recorded(model, winner, **facts, unfinished="time_limit" if winner.is_cut_short else None)
     counts["train"] = len(winner.rows)
     notes += [note for part in assessed.values() for note in part.notes]
     split, free = {name: parts[name] for name in assessed}, winner.unconstrained and Predictor(winner.unconstrained)

@@ -15,6 +15,7 @@ from fuzzydsl.files import located, shown
 from fuzzydsl.ir.expressions import names_in
 from fuzzydsl.ir.model import Data, Model
 from fuzzydsl.training.fitting import Recipe
+from fuzzydsl.training.pipeline import Candidate
 from fuzzydsl.training.plan import all_steps
 
 DEFAULT_SHARE = 0.2
@@ -65,3 +66,16 @@ def divide(rows: Rows, test: float | Path, check: float | Path, seed: np.random.
         message = "the training, check and test rows must not come from the same table"
         raise rows.dataset.model.origin.error("data", message, "give a share, such as `test = 20%`")
     return parts._replace(**others)
+
+
+def check_file(recipe: Recipe, rows: Rows) -> Rows | None:
+    """The complete rows of the spec's file of check rows, if it has one."""
+    share = check_share(recipe)
+    return divide(rows, 0.0, share, np.random.SeedSequence(0)).check.complete()[0] if isinstance(share, Path) else None
+
+
+def fit_fold(recipe: Recipe, rows: Rows, check: Rows | None, seed: np.random.SeedSequence) -> Candidate:
+    """Unless check rows are given, they are a share of the fold's own."""
+    split_seed, fit_seed = (np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, n)) for n in range(2))
+    train, own, _ = divide(rows, 0.0, check_share(recipe) if check is None else 0.0, split_seed)
+    return recipe.fit(train, own if check is None else check, fit_seed)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -25,7 +24,7 @@ from fuzzydsl.training.fitting import CUT_SHORT, Recipe
 from fuzzydsl.training.plan import all_steps
 from fuzzydsl.training.scores import Scores, scores
 from fuzzydsl.training.session import Session
-from fuzzydsl.training.sources import check_share, data_statement, divide, read_conditions
+from fuzzydsl.training.sources import check_file, data_statement, fit_fold, read_conditions
 from fuzzydsl.training.stage import Report
 from fuzzydsl.training.sweep import Sweep, swept
 
@@ -82,7 +81,7 @@ def evaluate(
     everything = [Dataset(table, recipe.spec).rows() for table, recipe in zip(tables, recipes, strict=True)]
     for recipe, rows in zip(recipes, everything, strict=True):
         read_conditions(recipe, rows.dataset)
-    checks = [_check_file(recipe, rows) for recipe, rows in zip(recipes, everything, strict=True)]
+    checks = [check_file(recipe, rows) for recipe, rows in zip(recipes, everything, strict=True)]
     session.begin(specs, [rows.dataset for rows in (*everything, *checks) if rows is not None], (scheme, sweeps))
     with single_threaded_blas():
         studies = [
@@ -109,11 +108,6 @@ def _recipe(spec: Model, peers: list[Model]) -> Recipe:
         message = "this model's numbers are already trained, so its folds would not be unseen"
         raise spec.origin.error("train", message, "evaluate the spec that it came from, or `score` it on new data")
     return recipe
-
-
-def _check_file(recipe: Recipe, rows: Rows) -> Rows | None:
-    share = check_share(recipe)
-    return divide(rows, 0.0, share, np.random.SeedSequence(0)).check.complete()[0] if isinstance(share, Path) else None
 
 
 def _scorable(everything: list[Rows], table: Table) -> np.ndarray[Any, Any]:
@@ -185,10 +179,8 @@ def _studies(
 
 
 def _fold(recipe: Recipe, job: _Job) -> Fold:
-    (fitted, scored), seed = job.folds[job.number - 1], job.seed
-    split_seed, fit_seed = (np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, n)) for n in range(2))
-    train, check, _ = divide(fitted, 0.0, check_share(recipe) if job.check is None else 0.0, split_seed)
-    winner = recipe.fit(train, check if job.check is None else job.check, fit_seed)
+    fitted, scored = job.folds[job.number - 1]
+    winner = fit_fold(recipe, fitted, job.check, job.seed)
     found = assess(Predictor(winner.model), scored, fitted)
     found.notes.extend([CUT_SHORT] * winner.is_cut_short)
     return Fold(job.repeat, job.number, len(winner.model.rules), *found)

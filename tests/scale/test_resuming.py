@@ -85,6 +85,15 @@ def test_cross_validation_resumes_after_its_finished_folds(passes):
     assert resumed._replace(notes=[]) == expected and len(passes) <= whole / 4
 
 
+def test_calibration_resumes_without_training_again(passes):
+    arguments = spec(SHORT), table()
+    expected, whole = str(fuzzydsl.train(*arguments, calibrate=True, jobs=1).model), len(passes)
+    interrupt(fuzzydsl.train, *arguments, at="calibrating", calibrate=True)
+    passes.clear()
+    model = fuzzydsl.train(*arguments, calibrate=True, checkpoint=PATH, resume=True).model
+    assert model.is_calibrated and str(model) == expected and len(passes) < whole / 3
+
+
 def test_the_same_bytes_after_kill_9():
     write_files(f"{CASCADE}\noptimise de(generations = 1500)")
     with start("train spec.fuzzy") as process:

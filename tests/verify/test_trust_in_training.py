@@ -39,7 +39,11 @@ def test_training_meets_requirements(stages):
     a, b = np.meshgrid(*(np.linspace(*variable.range, 60) for variable in result.model.definition.inputs))
     surface = result.model.predict({"a": a.ravel(), "b": b.ravel()}).reshape(a.shape)
     assert (np.diff(surface).min() >= 0, surface.min() >= 0, surface.max() <= 1.5) == (True, True, True)
-    assert result.baselines["unconstrained"]["train"]["y"]["rmse"] < result.scores["train"]["y"]["rmse"] < np.std(table(100)["y"])
+    assert (
+        result.baselines["unconstrained"]["train"]["y"]["rmse"]
+        < result.scores["train"]["y"]["rmse"]
+        < np.std(table(100)["y"])
+    )
 
 
 def test_a_requirement_that_cannot_be_met_exits_1(tmp_path):
