@@ -53,17 +53,18 @@ def mixed_spec(seed):
         {"output z; rules { if y is big then z = y + b; if b is p then z = 1 }" * (seed % 10 == 0)}"""
 
 
-def contradictions(seed, rows=3_000, effort=0.002, compiled=False):
-    """What the samples contradict, and a count of the verdicts."""
+def interpreted(model):
+    return lambda rows: Predictor(model).interpreted(rows)[0][:, 0]
+
+
+def contradictions(seed, rows=300, work=10**6, runner=interpreted):
+    """What the samples contradict, and a count of the verdicts. A slow model gets fewer rows, to keep within `work`."""
     model = fuzzydsl.parse(spec_text(random_model(seed // 2)) if seed % 2 else mixed_spec(seed)).definition
-    rng, prover, faults, verdicts = np.random.default_rng(seed), Prover(model, effort), [], Counter()
+    rng, prover, faults, verdicts = np.random.default_rng(seed), Prover(model, 0.002), [], Counter()
     low, high = np.array([variable.range for variable in model.inputs]).T
     numbers = [[n.value for term in v.terms for n in term.all_numbers] for v in model.inputs]
     corners = np.clip(np.array([rng.choice(own, rows) for own in numbers]).T, low, high)
     points = np.where(rng.random(corners.shape) < 0.2, corners, rng.uniform(low, high, corners.shape))
-
-    def run(predictor, table):
-        return (predictor.compiled if compiled else predictor.interpreted)(table)[0]
 
     def note(claim, holds):
         verdicts[claim.verdict] += 1
@@ -72,11 +73,10 @@ def contradictions(seed, rows=3_000, effort=0.002, compiled=False):
 
     for output, covered in zip(model.evaluation_order, prover.coverage(), strict=True):
         subject = prover.subjects[output.name]
-        predictor, slack = Predictor(subject.alone(output.fallback)), 2 * TOLERANCE * subject.size
-        count = min(rows, max(20, (10**9 if compiled else 10**6) // predictor.cost))
-        sample = points[:count]
-        values = run(predictor, sample)[:, 0]
-        note(covered, not np.isnan(run(Predictor(subject.alone(None)), sample)).any())
+        alone, slack = subject.alone(output.fallback), 2 * TOLERANCE * subject.size
+        count, run = min(rows, max(20, work // Predictor(alone).cost)), runner(alone)
+        values = run(sample := points[:count])
+        note(covered, not np.isnan(values if output.fallback is None else runner(subject.alone(None))(sample)).any())
         if not len(known := values[np.isfinite(values)]):
             continue
         slack += 1e-12 * abs(known).max()
@@ -88,11 +88,11 @@ def contradictions(seed, rows=3_000, effort=0.002, compiled=False):
             note(prover.requirement(Bounds(output.name, *ends)).claim, holds)
         moved = sample.copy()
         moved[:, 0] = np.minimum(high[0], moved[:, 0] + (high[0] - low[0]) * 10 ** rng.uniform(-5, 0, count))
-        rises = run(predictor, moved)[:, 0] - values
+        rises = run(moved) - values
         for word, sign in TRENDS.items():
             claim = prover.requirement(Trend(output.name, word, model.inputs[0].name)).claim
             note(claim, np.all(sign * rises >= -20 * slack))
-        faults += _escapes(subject, sample, moved, values, rises, rng, slack)
+        faults += _escapes(subject, *(part[:1000] for part in (sample, moved, values, rises)), rng, slack)
     traced = Predictor(model, traced=True)
     strengths = traced.rows(points[:20])[0][:, traced.program.readouts["strengths"]]
     return faults + [f"rule {n}" for n in idle_rules(model, 1e7) if (strengths[:, n - 1] > -np.inf).any()], verdicts
