@@ -12,6 +12,7 @@ from fuzzydsl.ir.printer import spell_rule
 )
 @console.jobs_option
 @console.json_option
+@console.dialect_option
 def command(model: str, effort: float, jobs: int | None, as_json: bool) -> None:
     """Prove that some rule always fires and that each `require` holds, or give an input that breaks it."""
     loaded = console.load(model)
