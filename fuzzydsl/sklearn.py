@@ -96,7 +96,7 @@ class _FuzzyEstimator(BaseEstimator):
         if not (_is_named(X) and hasattr(self, "feature_names_in_")):
             X = validate_data(self, X, dtype=np.float64, reset=False)
         with parallel.threads(self._jobs):
-            results, counts = self.model_.run(X)
+            results, counts = self.model_.runner.run(X)
         if counts.unfired:
             warnings.warn(counts.notes(len(results))[-1], PredictionWarning, stacklevel=3)
         return results

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fuzzydsl import files, parallel
 from fuzzydsl.api.model import Model, load, parse
-from fuzzydsl.api.reading import study_of, write_report
+from fuzzydsl.api.reporting import study_of, write_report
 from fuzzydsl.errors import FuzzyError
 from fuzzydsl.ir import model as ir
 from fuzzydsl.ir.printer import spell_model

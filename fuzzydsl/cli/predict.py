@@ -48,7 +48,7 @@ def command(
     if output and output.lower().endswith((".xlsx", ".xls", ".ods", ".parquet", ".gz")):
         raise click.UsageError(f"The predictions are plain CSV, so `{output}` would not open. Name a .csv file.")
     model = widened(console.load(model_path), interval, jobs, simulate)
-    if unfamiliar and (simulate or not model.familiarity):
+    if unfamiliar and (simulate or not model.runner.familiarity):
         raise click.UsageError("--unfamiliar needs a model that `train` wrote, and no --simulate.")
     if probabilities and not model.probabilities:
         raise click.UsageError("--probabilities is for classifiers, and this model is none.")
@@ -58,7 +58,7 @@ def command(
         raise click.UsageError(f"{'--simulate' if simulate else '--sheet'} needs a table.")
     with parallel.threads(jobs), files.replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
         if is_table:
-            parts = model.stream(given[0], simulate=simulate, sheet=sheet, keep=keep)
+            parts = model.runner.stream(given[0], simulate=simulate, sheet=sheet, keep=keep)
             notes = _write_table(file, model, names, keep, unfamiliar, parts)
         else:
             notes = _write_row(
@@ -78,9 +78,9 @@ def _write_table(
         if number == 0:
             headings = [_heading(name, model) for name in part.batch.names if keep]
             write_rows(file, [[*headings, *names, *["unfamiliar"] * flagged]])
-        columns = [*kept, *model.output_columns(part.results), *part.results.T[len(model.outputs) : len(names)]]
-        if model.familiarity and part.inputs is not None:
-            flags = model.familiarity.rows(part.inputs)[0][:, 0]
+        columns = [*kept, *model.runner.output_columns(part.results), *part.results.T[len(model.outputs) : len(names)]]
+        if model.runner.familiarity and part.inputs is not None:
+            flags = model.runner.familiarity.rows(part.inputs)[0][:, 0]
             strangers, columns = strangers + int(flags.sum()), columns + [flags] * flagged
         write_columns(file, columns)
         notes = [*part.batch.notes, *part.counts.notes(part.rows)]
@@ -90,9 +90,9 @@ def _write_table(
 def _write_row(
     file: BinaryIO, model: fuzzydsl.Model, names: list[str], keep: bool, flagged: bool, pairs: dict[str, str]
 ) -> list[str]:
-    row, counts = model.run_row((), row_of(pairs))
-    is_strange = model.is_unfamiliar(model.numbers((), row_of(pairs)))
-    values = [*model.output_values(row), *row[len(model.outputs) : len(names)], *[int(is_strange)] * flagged]
+    inputs = model.runner.numbers((), row_of(pairs))
+    (row, counts), is_strange = model.runner.run_row(inputs), model.runner.is_unfamiliar(inputs)
+    values = [*model.runner.output_values(row), *row[len(model.outputs) : len(names)], *[int(is_strange)] * flagged]
     kept = pairs if keep else {}
     headings = [*(_heading(name, model) for name in kept), *names, *["unfamiliar"] * flagged]
     write_rows(file, [headings, [*kept.values(), *("nan" if value is None else value for value in values)]])

@@ -40,7 +40,7 @@ def triangles(rng):
 
 
 def fires(model, *row):
-    return not model.run_row(row, {})[1].unfired
+    return not model.runner.run_row(list(row))[1].unfired
 
 
 def test_shipped_specs_and_models_get_none():

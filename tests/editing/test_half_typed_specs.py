@@ -61,4 +61,4 @@ def test_every_name_resolves_and_a_rename_keeps_the_predictions(seed):
             edited = edited[: span.start] + new + edited[span.end :]
         other = fuzzydsl.parse(edited)
         assert re.sub("`a new name`", symbol.name, edited) == text != edited
-        assert [repr(other.run_row(row, {})) for row in rows] == [repr(model.run_row(row, {})) for row in rows]
+        assert [repr(other.predictor.row(row)) for row in rows] == [repr(model.predictor.row(row)) for row in rows]

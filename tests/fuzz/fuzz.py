@@ -54,7 +54,7 @@ def main(parser, *arguments):
         (corpus / str(number)).write_bytes(sample)
     words = sorted({word for sample in samples for word in TOKEN.findall(sample)}) or [b" "]
     lines = sorted({line for sample in samples for line in sample.splitlines(keepends=True)}) or [b"\n"]
-    read = fuzzydsl.parse(TABLE_MODEL).run if parser == "table" else read_model
+    read = fuzzydsl.parse(TABLE_MODEL).runner.run if parser == "table" else read_model
 
     def mutate(content, limit, seed):
         """Whole words and lines get further into a parser than bytes do."""

@@ -54,9 +54,9 @@ SAVERS = {
 def test_lags_and_held_outputs_cross_batches(seed, kind, data):
     model, frame = fuzzydsl.parse(LAGGED + data), log(seed)
     SAVERS[kind](frame)
-    assert len(list(model.stream("log"))) > 20
+    assert len(list(model.runner.stream("log"))) > 20
     for simulate in (False, True):
-        (found, counts), (expected, all_counts) = (model.run(table, simulate) for table in ("log", frame))
+        (found, counts), (expected, all_counts) = (model.runner.run(table, simulate) for table in ("log", frame))
         assert_array_equal(found, expected)
         assert counts == all_counts and counts.unfired and np.isfinite(found).sum() > 200
 
@@ -68,7 +68,7 @@ def test_kept_cells_stay_beside_their_predictions(options):
     output = run("predict", write("m.fuzzy", LAGGED), "log", "--keep", *options).stdout
     kept = pd.read_csv(io.StringIO(output)).fillna({"remark": ""})
     assert kept[["u", "run", "y_actual", "remark"]].set_axis(frame.columns, axis=1).equals(frame)
-    assert_array_equal(kept["y"], fuzzydsl.parse(LAGGED).run(frame, bool(options))[0][:, 0])
+    assert_array_equal(kept["y"], fuzzydsl.parse(LAGGED).runner.run(frame, bool(options))[0][:, 0])
 
 
 @pytest.mark.parametrize("spec", [LAGGED, LAGGED + "data (group = run)", CLASSES], ids=["lags", "groups", "classes"])

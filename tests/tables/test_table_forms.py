@@ -120,7 +120,7 @@ FORMS = {
 
 def results(data, model, spec=SPEC):
     trained = fuzzydsl.train(fuzzydsl.parse(spec), data)
-    return trained.rows, trained.scores, str(model.run(data)[0].tolist())
+    return trained.rows, trained.scores, str(model.runner.run(data)[0].tolist())
 
 
 @pytest.fixture(scope="module")

@@ -85,7 +85,7 @@ def test_categories_and_refused_rows(tmp_path):
     model = fuzzydsl.parse(SORTER)
     named = [[kind, size] for kind in ("a", 'b "c', "x") for size in (0.2, 3.5)]
     coded = np.array([[code, size] for code in range(3) for size in (0.2, 3.5)] + [[7, 1], [0, 5]])
-    labels, results = model.predict(np.array(named, object)).tolist(), model.run(coded[:6])[0]
+    labels, results = model.predict(np.array(named, object)).tolist(), model.runner.run(coded[:6])[0]
     assert set(labels) == {"low", "=high"}
     for run in (runners.run_c, runners.run_onnx):
         values, status = run(model, coded, tmp_path)

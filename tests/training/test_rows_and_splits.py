@@ -104,7 +104,7 @@ def test_files_of_test_and_check_rows(tmp_path):
     result = fuzzydsl.train(fuzzydsl.parse(text, tmp_path / "spec.fuzzy"))
     assert result.rows == {"train": 120, "check": 20, "test": 30}
     for name in ("test", "check"):
-        predicted = result.model.run(tables[name])[0][:, 0]
+        predicted = result.model.runner.run(tables[name])[0][:, 0]
         assert result.scores[name]["y"]["rmse"] == approx(rmse(predicted, tables[name]["y"]))
 
 
