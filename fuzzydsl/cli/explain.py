@@ -12,7 +12,7 @@ from fuzzydsl.cli.predict import read_pairs, row_of
 @console.dialect_option
 def command(model_path: str, given: tuple[str, ...], everything: bool, as_json: bool) -> None:
     """Show for one row the memberships, the rules that fired and each one's share."""
-    from fuzzydsl.analysis.explain_text import described
+    from fuzzydsl.analysis.explain.text import described
 
     found = console.load(model_path).explain(**row_of(read_pairs(given, "Give a pair for each input.")))
     if as_json:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fuzzydsl.analysis.explain_shares import Account, Working, account
+from fuzzydsl.analysis.explain.shares import Account, Working, account
 from fuzzydsl.analysis.terms import degrees
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.ir.expressions import Expression, Number, map_leaves
@@ -45,7 +45,7 @@ class Explanation:
         return asdict(self)
 
     def __repr__(self) -> str:
-        from fuzzydsl.analysis.explain_text import described
+        from fuzzydsl.analysis.explain.text import described
 
         return "\n".join([described(self), *(f"note: {note}" for note in self.notes)])
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import fsum, isnan
 
 from fuzzydsl.analysis.explain import Explanation
-from fuzzydsl.analysis.explain_shares import Account
+from fuzzydsl.analysis.explain.shares import Account
 from fuzzydsl.errors import counted
 
 MOST_RULES = 12
