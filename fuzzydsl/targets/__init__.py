@@ -62,21 +62,7 @@ def unrolled(model: Model, target: str, limit: int) -> Unrolled:
 
 
 def emit(model: Model, target: str, path: Path | None, options: Options) -> str | bytes:
-    if target not in (known := TARGETS + FORMATS):
-        raise FuzzyError(f"error: there is no target `{target}`\n = {suggestion(target, known, 'targets')}")
-    if options.tool and target not in FORMATS:
-        raise FuzzyError(f"error: the target `{target}` does not support `--tool`\n = it is for `fis`, `fll` and `fcl`")
-    if options.precision not in ("float64", "float32"):
-        raise FuzzyError(f"error: the precision is `float64` or `float32`, not `{options.precision}`")
-    holds = bool(model.holding) and target not in FORMATS  # which refuse for themselves
-    asked = options.precision == "float32", options.lookup is not None, options.self_test, holds
-    for feature, wanted in zip(FEATURES, asked, strict=False):
-        if wanted and target not in FEATURES[feature]:
-            raise refusal(feature, target)
-    for variable in model.variables.values() if options.precision == "float32" else ():
-        if variable.range and max(map(abs, variable.range)) > FARTHEST * (variable.range[1] - variable.range[0]):
-            message = f"float32 has too few digits for `{variable.name}`, whose range is narrow and far from 0"
-            raise FuzzyError(f"error: {message}\n = use float64, or model its difference from a base value")
+    _refuse_unsupported(model, target, options)
     header = _header_beside(path) if path and target == "c" else None
     try:
         module = import_module(f"{__name__}.{'exchange' if target in FORMATS else target}")
@@ -92,6 +78,28 @@ def emit(model: Model, target: str, path: Path | None, options: Options) -> str 
             if header:
                 files.write_text(header, emitted.header)
     return emitted.content
+
+
+def _refuse_unsupported(model: Model, target: str, options: Options) -> None:
+    if target not in (known := TARGETS + FORMATS):
+        raise FuzzyError(f"error: there is no target `{target}`\n = {suggestion(target, known, 'targets')}")
+    if options.tool and target not in FORMATS:
+        raise FuzzyError(f"error: the target `{target}` does not support `--tool`\n = it is for `fis`, `fll` and `fcl`")
+    if options.precision not in ("float64", "float32"):
+        raise FuzzyError(f"error: the precision is `float64` or `float32`, not `{options.precision}`")
+    asked = {
+        "`--precision float32`": options.precision == "float32",
+        "`--lookup`": options.lookup is not None,
+        "`--self-test`": options.self_test,
+        "`default = previous`": bool(model.holding) and target not in FORMATS,  # which refuse for themselves
+    }
+    for feature, wanted in asked.items():
+        if wanted and target not in FEATURES[feature]:
+            raise refusal(feature, target)
+    for variable in model.variables.values() if options.precision == "float32" else ():
+        if variable.range and max(map(abs, variable.range)) > FARTHEST * (variable.range[1] - variable.range[0]):
+            message = f"float32 has too few digits for `{variable.name}`, whose range is narrow and far from 0"
+            raise FuzzyError(f"error: {message}\n = use float64, or model its difference from a base value")
 
 
 def _header_beside(path: Path) -> Path | None:
