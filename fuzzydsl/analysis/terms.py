@@ -6,10 +6,10 @@ from math import isfinite
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats, evaluate_columns
+from fuzzydsl.compiler.lowering.shapes import Span
 from fuzzydsl.ir.formulas import Formula
 from fuzzydsl.ir.variables import Term, Variable
 
-Span = tuple[float, float]
 VAST = 1e100  # some tools write such a number for "no limit"
 
 
@@ -28,7 +28,7 @@ def applied(formula: Formula, *operands: Floats | float) -> Floats:
 
 def span_of(variable: Variable, seen: Floats | None = None) -> Span:
     """Its range. Where that has no finite end, the values seen stand in, or else those at which its terms change."""
-    low, high = (end if abs(end) < VAST else end * np.inf for end in variable.range or (-np.inf, np.inf))
+    low, high = (end if abs(end) < VAST else end * np.inf for end in variable.limits)
     if isfinite(low) and isfinite(high):
         return low, high
     values = np.array([]) if seen is None else seen[np.isfinite(seen)]

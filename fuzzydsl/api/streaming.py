@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import os
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
@@ -39,7 +38,7 @@ def stream(
     for inputs, place, batch in batches_of_inputs(model, data, sheet, keep):
         refuse_outside(model, inputs, place)
         results, more = predictor.rows(inputs, held)
-        rows, counts = rows + len(results), Counts(*map(operator.add, counts, more))
+        rows, counts = rows + len(results), counts.plus(more)
         yield Part(results, batch, rows, counts, inputs)
 
 

@@ -29,6 +29,9 @@ class Counts(NamedTuple):
     outside: int = 0
     unfired: int = 0
 
+    def plus(self, other: Counts) -> Counts:
+        return Counts(*map(sum, zip(self, other, strict=True)))
+
     def notes(self, rows: int, noun: str = "row") -> list[str]:
         facts = "an input is missing", "an input is outside its range", "no rule fires"
         places = [f" in {count:,} of {rows:,} {noun}s" if rows > 1 else "" for count in self]

@@ -6,11 +6,12 @@ except those of the tables, which keep the sum.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from fuzzydsl.compiler.derivatives import adjoints, differentiable
 from fuzzydsl.compiler.graph import Array, Node, Role, ordered, real, storages, variable
-from fuzzydsl.compiler.program import Assign, Code, Loop, Statement, Write, writes_in
+from fuzzydsl.compiler.program import Assign, Code, Loop, Program, Statement, Write, writes_in
 
 Statements = tuple[Statement, ...]
 
@@ -42,6 +43,11 @@ def pruned(parts: Sequence[Statements], results: Iterable[str]) -> list[Statemen
     while grown := {name for target, sources in writes if target in needed for name in sources} - needed:
         needed |= grown
     return [_filtered(part, lambda write: write.place.storage in needed) for part in parts]
+
+
+def only(program: Program, result: str) -> Program:
+    """Just what one of its arrays or flags needs."""
+    return replace(program, code=Code(*pruned(program.code, [result])))
 
 
 def _filtered(statements: Statements, keeps: Callable[[Write], bool]) -> Statements:

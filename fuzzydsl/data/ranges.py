@@ -18,9 +18,7 @@ Kind = TypeVar("Kind", Input, Output)
 
 def limited(model: Model, inputs: Floats, *modes: str) -> Floats:
     """The inputs, kept within their ranges where their `outside` option is one of `modes`."""
-    ends = [
-        variable.range if variable.range and variable.outside in modes else (-inf, inf) for variable in model.inputs
-    ]
+    ends = [variable.limits if variable.outside in modes else (-inf, inf) for variable in model.inputs]
     return np.clip(inputs, *np.array(ends).T) if np.isfinite(ends).any() else inputs
 
 

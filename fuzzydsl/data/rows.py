@@ -186,6 +186,10 @@ class Rows:
     def groups(self) -> Indices | None:
         return None if self.dataset.groups is None else self.dataset.groups[self.index]
 
+    def thinned(self, most: int) -> Rows:
+        """Evenly spaced, and no more than so many."""
+        return self[:: -(-len(self) // most)]
+
     def complete(self) -> tuple[Rows, str]:
         """The rows that have every value, and what the others lack."""
         if not (gaps := self.gaps()):

@@ -1,7 +1,8 @@
 """Families, hedges and norms. The prelude's and a user's own are the same kind of thing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 
 from fuzzydsl.ir.expressions import Call, Expression, Name, evaluate
 
@@ -45,3 +46,8 @@ class Family:
         """The first requirement that these parameter values break."""
         named = dict(zip(self.parameters, values, strict=True))
         return next((requirement for requirement in self.requirements if not evaluate(requirement, named)), None)
+
+
+def hedged(degree: float, hedges: Sequence[Formula]) -> float:
+    """Hedges apply from right to left."""
+    return reduce(lambda value, hedge: hedge(value), reversed(hedges), degree)

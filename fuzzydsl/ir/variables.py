@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import isfinite
+from math import inf, isfinite
 from typing import NamedTuple, Self
 
 from fuzzydsl.ir.categories import CATEGORY, Categories
@@ -108,6 +108,11 @@ class Variable:
     unit: str = option("", TEXT, "shown in emitted code")
     from_: Expression | None = option(None, _COLUMN, "the column to read, if not that of the same name")
     missing: tuple[float, ...] = option((), listed(real()), "values that mean no reading, such as `[-999]`")
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Its range, or with none the whole line."""
+        return self.range or (-inf, inf)
 
     @property
     def source(self) -> Expression:

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fuzzydsl.analysis.terms import Span, span_of
+from fuzzydsl.analysis.terms import span_of
 from fuzzydsl.compiler.arrays import Floats
+from fuzzydsl.compiler.lowering.shapes import Span
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.data.ranges import refuse_outside
 from fuzzydsl.data.rows import Dataset, Rows, open_table

@@ -1,13 +1,12 @@
 """The test for unfamiliar inputs, for the skeletons of the source targets."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from fuzzydsl.compiler.graph import Array
 from fuzzydsl.compiler.lowering.familiarity import lower_familiarity
-from fuzzydsl.compiler.program import OUTPUTS, Code, Program, Table, writes_in
-from fuzzydsl.compiler.reverse import pruned
+from fuzzydsl.compiler.program import OUTPUTS, Program, Table, writes_in
+from fuzzydsl.compiler.reverse import only
 from fuzzydsl.compiler.source import Printer
 from fuzzydsl.ir.model import Model
 
@@ -18,7 +17,7 @@ def familiar(
     """Its lines read `x` and write `y[0]`."""
     if not (program := lower_familiarity(model)):
         return None
-    program = replace(program, code=Code(*pruned(program.code, [OUTPUTS.name])))
+    program = only(program, OUTPUTS.name)
     return {
         "table": [line for item in program.tables.items() for line in table(*item)],
         "variables": list(

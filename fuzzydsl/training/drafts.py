@@ -30,5 +30,5 @@ class Drafts:
         makers = [make for _, make in sorted(self.latest.copy().values(), reverse=True)]
         if len(makers) < 2 or not len(self.check):
             return makers[0]() if makers else None
-        rows, check = (part[:: -(-len(part) // LARGE)] for part in (self.rows, self.check))
+        rows, check = (part.thinned(LARGE) for part in (self.rows, self.check))
         return min((make() for make in makers), key=lambda candidate: errors(candidate.model, rows, check)[0])

@@ -1,6 +1,5 @@
 """Scores on a file that comes in several batches. Each is scored alone, and the results are pooled."""
 
-import operator
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -34,7 +33,7 @@ def score_stretches(predictor: Predictor, stretches: Iterable[Stretch]) -> Asses
         if predictor.holding:
             predicted = predictor.rows(everything.inputs, held)[0][rows.index - stretch.start]
         if len(rows):
-            answered, counts = np.isfinite(predicted), Counts(*map(operator.add, counts, more))
+            answered, counts = np.isfinite(predicted), counts.plus(more)
             tallies["fuzzy"].add(predicted, rows)
             others = {"persistence": persistence(rows, predictor.width)} if feedback(stretch.model) else {}
             if others and not complete:

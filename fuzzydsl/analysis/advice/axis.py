@@ -7,7 +7,8 @@ from functools import reduce
 from math import inf, isfinite, nextafter
 from operator import or_
 
-from fuzzydsl.analysis.advice.supports import Stretch, corners, grading, has_corners, hedged, point, support
+from fuzzydsl.analysis.advice.supports import Stretch, corners, grading, has_corners, point, support
+from fuzzydsl.ir.formulas import hedged
 from fuzzydsl.ir.rules import Is
 from fuzzydsl.ir.variables import Input
 
@@ -20,7 +21,7 @@ class Axis:
     def __init__(self, variable: Input, tests: set[Is]) -> None:
         self.variable, self.terms = variable, {term.name: term for term in variable.all_terms}
         marks = [value for test in tests for value in self.terms[test.term].values if isfinite(value)] or [0.0]
-        low, high = variable.range or (-inf, inf)
+        low, high = variable.limits
         self.span = (low if isfinite(low) else min(*marks, high), high if isfinite(high) else max(*marks, low))
         supports = {test: self._support(test) for test in tests}
         self.domain = (

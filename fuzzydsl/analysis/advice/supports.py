@@ -1,7 +1,7 @@
 """Where a test such as `speed is not slow` can be above 0. In doubt it can, so a gap that is left is real."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import cache
 from itertools import pairwise
 from math import inf, nextafter
 
@@ -9,7 +9,7 @@ from fuzzydsl.compiler.lowering.shapes import Shape, Span
 from fuzzydsl.compiler.lowering.templates import Use, membership
 from fuzzydsl.ir.check import prelude
 from fuzzydsl.ir.expressions import COMPARISONS, is_call, walk
-from fuzzydsl.ir.formulas import Family, Formula
+from fuzzydsl.ir.formulas import Family, Formula, hedged
 from fuzzydsl.ir.polylines import is_polyline
 from fuzzydsl.ir.variables import Term
 
@@ -35,10 +35,6 @@ def support(term: Term, hedges: Sequence[Formula], span: Span) -> list[Stretch] 
         if holds(*(left + (right - left) * share for share in (0.1, 0.5, 0.8))):
             found.append((nextafter(left, inf), right))
     return found
-
-
-def hedged(degree: float, hedges: Sequence[Formula]) -> float:
-    return reduce(lambda value, hedge: hedge(value), reversed(hedges), degree)
 
 
 def corners(term: Term, span: Span) -> list[float]:

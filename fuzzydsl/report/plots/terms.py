@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fuzzydsl.analysis.terms import Span, degrees, landmarks, span_of
+from fuzzydsl.analysis.terms import degrees, landmarks, span_of
 from fuzzydsl.compiler.arrays import Floats
+from fuzzydsl.compiler.lowering.shapes import Span
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.variables import Term, Variable
 from fuzzydsl.report.plots import GREY, PALE, SMALL, Plot, canvas, colours, label, legend, short

@@ -56,7 +56,7 @@ class _Judge:
     """Cuts are ranked and retuned on the training rows. The check rows only say yes or no."""
 
     def __init__(self, model: Model, context: Context, tolerance: float) -> None:
-        self.rows, self.check = context.rows[:: -(-len(context.rows) // MOST_ROWS)], context.check
+        self.rows, self.check = context.rows.thinned(MOST_ROWS), context.check
         lessons = self.rows
         if not any(output.categories for output in model.outputs):  # or retuning would fit the few rows too closely
             probes = between(self.rows, context.rng())

@@ -36,7 +36,7 @@ Kind = Callable[[Model, Rows], Offer]
 
 def idle_inputs(model: Model, rows: Rows) -> Offer:
     """By the error when each is shuffled."""
-    rows, predictor, rng = _sample(rows), Predictor(model), np.random.default_rng(0)
+    rows, predictor, rng = rows.thinned(SAMPLE), Predictor(model), np.random.default_rng(0)
 
     def loss(name: str) -> float:
         inputs, place = rows.inputs.copy(), list(model.variables).index(name)
@@ -123,13 +123,9 @@ def _form(term: Term) -> object:
 def _likeness(variable: Variable, terms: Sequence[Term], rows: Rows) -> Floats:
     """Where the rows lie; for an output, across its range."""
     if isinstance(variable, Input):
-        return likeness(terms, _sample(rows).columns[variable.name])
+        return likeness(terms, rows.thinned(SAMPLE).columns[variable.name])
     return likeness(terms, np.linspace(*span_of(variable), 500))
 
 
 def _usage(model: Model, rows: Rows) -> Floats:
-    return coverage(model, Predictor(model, traced=True), _sample(rows).inputs).share + 1e-9
-
-
-def _sample(rows: Rows) -> Rows:
-    return rows[:: -(-len(rows) // SAMPLE)]
+    return coverage(model, Predictor(model, traced=True), rows.thinned(SAMPLE).inputs).share + 1e-9
