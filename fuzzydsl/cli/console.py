@@ -1,20 +1,14 @@
 """What the commands share. Results go to standard output; progress, notes and errors to standard error."""
 
 import json
-import os
-import sys
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from math import isfinite
-from pathlib import Path
 from typing import Any
 
 import click
 
 import fuzzydsl
-from fuzzydsl.errors import FuzzyError
-from fuzzydsl.files import StrPath
-from fuzzydsl.formats import DIALECTS, format_of
+from fuzzydsl.formats import DIALECTS
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value instead of tables.")
 sheet_option = click.option("--sheet", metavar="NAME", help="In a workbook.  [default: the one with the headings]")
@@ -56,20 +50,6 @@ def load(path: str) -> fuzzydsl.Model:
 def note(*notes: str) -> None:
     for text in notes:
         click.echo(f"note: {text}", err=True)
-
-
-def guard_inputs(output: StrPath | None, inputs: Iterable[object]) -> None:
-    """A slip of the keyboard must not replace what is being read."""
-    for path in inputs:
-        if output and isinstance(path, str | os.PathLike) and os.path.isfile(output):
-            with suppress(OSError, ValueError):  # it is absent, or no file
-                if os.path.samestat(os.stat(sys.stdin.fileno() if path == "-" else path), os.stat(output)):
-                    raise FuzzyError(f"{output}: error: this file is read by the same command\n = write to another")
-
-
-def guard_spec_name(output: str | None) -> None:
-    if output and (format := format_of(Path(output))):
-        raise click.UsageError(f"This writes a spec: name it .fuzzy, and use `emit` for a .{format} file.")
 
 
 def print_json(value: Any) -> None:

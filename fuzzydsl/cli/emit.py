@@ -5,9 +5,12 @@ from typing import Any
 import click
 
 from fuzzydsl.cli import console
+from fuzzydsl.cli._guards import (
+    guard_inputs,
+    tables_of,
+)
 from fuzzydsl.cli._intervals import interval_option, widened
 from fuzzydsl.formats import FORMATS, format_of
-from fuzzydsl.ir.model import Data
 from fuzzydsl.targets import BINARY, SUFFIXES, TARGETS
 
 
@@ -28,8 +31,7 @@ def command(model: str, target: str | None, output: str | None, interval: float 
     if target in BINARY and not output and sys.stdout.isatty():
         raise click.UsageError(f"`{target}` is not text: name a file with -o.")
     loaded = console.load(model)
-    data = loaded.definition.data or Data()
-    console.guard_inputs(output, [model, data.path, data.test, data.check])
+    guard_inputs(output, [model, *tables_of(loaded)])
     if suffix == ".fuzzy":
         raise click.UsageError("A predictor is not a spec: give FILE another ending.")
     if target in FORMATS and not options["tool"] and not format_of(Path(model)):  # a spec has no dialect to be read in

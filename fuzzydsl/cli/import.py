@@ -4,6 +4,10 @@ import click
 
 from fuzzydsl import files
 from fuzzydsl.cli import console
+from fuzzydsl.cli._guards import (
+    guard_inputs,
+    guard_spec_name,
+)
 from fuzzydsl.errors import FuzzyError, counted
 from fuzzydsl.formats import format_of
 
@@ -14,8 +18,8 @@ from fuzzydsl.formats import format_of
 @console.dialect_option
 def command(path: str, output: str | None) -> None:
     """Turn a .fis, .fll or .fcl file into a spec."""
-    console.guard_inputs(output, [path])
-    console.guard_spec_name(output)
+    guard_inputs(output, [path])
+    guard_spec_name(output)
     if not format_of(Path(path)) and not format_of(Path(path), files.read_text(path)):
         raise FuzzyError(f"{path}:1:1: error: this is not a .fis, .fll or .fcl file")
     model = console.load(path)

@@ -7,6 +7,9 @@ import click
 import fuzzydsl
 from fuzzydsl import files
 from fuzzydsl.cli import console
+from fuzzydsl.cli._guards import (
+    guard_inputs,
+)
 from fuzzydsl.errors import FuzzyError, suggestion
 
 
@@ -42,7 +45,7 @@ def _start(data: str, targets: tuple[str, ...], output: str | None, sheet: str |
     from fuzzydsl.data.starter import starter_spec
 
     path = Path(output or f"{Path(data.removesuffix('.gz')).stem}.fuzzy")
-    console.guard_inputs(path, [data])
+    guard_inputs(path, [data])
     if not output and os.path.lexists(path):
         raise FuzzyError(f"{path}: error: this file exists\n = name another with -o, or this one to replace it")
     files.write_text(path, starter_spec(data, targets, files.relative_path(Path(data), path.parent), sheet))

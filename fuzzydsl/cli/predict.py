@@ -10,6 +10,9 @@ import click
 import fuzzydsl
 from fuzzydsl import files, parallel
 from fuzzydsl.cli import console
+from fuzzydsl.cli._guards import (
+    guard_inputs,
+)
 from fuzzydsl.cli._intervals import interval_option, widened
 from fuzzydsl.data.writer import write_columns, write_rows
 from fuzzydsl.errors import counted
@@ -44,7 +47,7 @@ def command(
     jobs: int | None,
 ) -> None:
     """Predict each row of a table (- is standard input), or one row given as NAME=VALUE pairs."""
-    console.guard_inputs(output, [model_path, *given])
+    guard_inputs(output, [model_path, *given])
     if output and output.lower().endswith((".xlsx", ".xls", ".ods", ".parquet", ".gz")):
         raise click.UsageError(f"The predictions are plain CSV, so `{output}` would not open. Name a .csv file.")
     model = widened(console.load(model_path), interval, jobs, simulate)

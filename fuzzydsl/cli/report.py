@@ -4,7 +4,10 @@ import click
 
 from fuzzydsl import parallel
 from fuzzydsl.cli import console
-from fuzzydsl.ir.model import Data
+from fuzzydsl.cli._guards import (
+    guard_inputs,
+    tables_of,
+)
 from fuzzydsl.report.saving import guard, make_folder
 
 
@@ -21,8 +24,7 @@ def command(
 ) -> None:
     """Write one offline page on a model: scores, plots, rules, and sliders to try it."""
     model, target = console.load(model_path), output or f"{Path(model_path).stem}.html"
-    stated = model.definition.data or Data()
-    console.guard_inputs(target, [model_path, data, stated.path, stated.test, stated.check])
+    guard_inputs(target, [model_path, data, *tables_of(model)])
     if not output:
         guard(Path(target))
     if figures:

@@ -7,10 +7,17 @@ import click
 import fuzzydsl
 from fuzzydsl import files
 from fuzzydsl.cli import _claims, _runs, console
+from fuzzydsl.cli._guards import (
+    guard_earlier_model,
+    guard_folder,
+    guard_inputs,
+    guard_spec_name,
+    is_draft_of,
+    tables_of,
+)
 from fuzzydsl.data.writer import write_rows
 from fuzzydsl.errors import FuzzyError, counted
 from fuzzydsl.ir.model import Data
-from fuzzydsl.ir.printer import is_unedited
 from fuzzydsl.report import saving
 
 HISTORY = ["candidate", "stage", "iteration", "train_rmse", "check_rmse"]
@@ -53,19 +60,16 @@ def command(
     """Run a spec's training pipeline, and write the trained model."""
     spec = console.load(spec_path)
     stated, target = spec.definition.data or Data(), output or f"{Path(spec_path).stem}.trained.fuzzy"
-    tables = [data, stated.path, stated.test, stated.check]
-    console.guard_inputs(target, tables if spec.definition.trained else [*tables, spec_path])
-    console.guard_spec_name(output)
+    tables = [data, *tables_of(spec)]
+    guard_inputs(target, tables if spec.definition.trained else [*tables, spec_path])
+    guard_spec_name(output)
     for path in (history, report):
-        console.guard_inputs(path, [*tables, spec_path, target])
+        guard_inputs(path, [*tables, spec_path, target])
     written = list(filter(None, (target, history, report)))
     if len(set(map(files.located, written))) < len(written):
         raise click.UsageError("The model, the history and the report need a file each.")
-    for path in written:  # before the work, not after it
-        if Path(path).is_dir() or not Path(path).parent.is_dir():
-            raise FuzzyError(
-                f"{path}: error: cannot write this file: {'it is a' if Path(path).is_dir() else 'no such'} folder"
-            )
+    for path in written:
+        guard_folder(path)
     if history and os.path.isfile(history) and not Path(history).read_bytes().startswith(",".join(HISTORY).encode()):
         raise FuzzyError(f"{history}: error: this file exists, and is not an earlier history\n = name another")
     if report:
@@ -74,7 +78,7 @@ def command(
         saving.make_folder(figures)
     source = stated.path if data is None else None if data == "-" else files.located(data)
     if not output:
-        _guard_earlier_model(target, spec, source, sheet or stated.sheet)
+        guard_earlier_model(target, spec, source, sheet or stated.sheet)
     is_stream = os.path.exists(target) and not os.path.isfile(target)
     stem = Path(spec_path).stem if is_stream else target.removesuffix(".fuzzy").removesuffix(".trained")
     checkpoint = Path(f"{stem}.checkpoint")
@@ -87,15 +91,15 @@ def command(
     except fuzzydsl.Interrupted as interrupted:
         if interrupted.model:
             names = (f"{stem}.unfinished{f'-{number}' * (number > 1)}.fuzzy" for number in count(1))
-            path = next(name for name in names if not os.path.lexists(name) or _is_draft_of(name, interrupted.model))
+            path = next(name for name in names if not os.path.lexists(name) or is_draft_of(name, interrupted.model))
             interrupted.model.save(path)
             console.note(f"wrote the best model so far to {path}")
         _runs.point_to(checkpoint)
         raise
     if not output:
-        _guard_earlier_model(target, spec, source, sheet or stated.sheet)  # it may have been edited since
+        guard_earlier_model(target, spec, source, sheet or stated.sheet)  # it may have been edited since
     result.model.save(target)
-    if (draft := f"{stem}.unfinished.fuzzy") != target and _is_draft_of(draft, result.model):
+    if (draft := f"{stem}.unfinished.fuzzy") != target and is_draft_of(draft, result.model):
         os.remove(draft)
     if history:
         with files.replacing(history) as file:
@@ -107,42 +111,6 @@ def command(
     if report or figures:
         result.report(report, figures=figures)
     click.get_current_context().exit(_claims.exit_code(result.claims))
-
-
-def _guard_earlier_model(path: str, spec: fuzzydsl.Model, data: Path | None, sheet: str | None) -> None:
-    """Only what this same command could write again may be replaced without being named."""
-    if not os.path.lexists(path):
-        return
-    try:
-        earlier = fuzzydsl.load(path).definition
-    except FuzzyError:
-        cause = "is not a model that `train` wrote"
-    else:
-        if not (earlier.trained and is_unedited(earlier.origin.source.text)):
-            cause = "has been edited since it was trained" if earlier.trained else "is not a model that `train` wrote"
-        elif earlier.trained.spec != spec.definition.origin.path:
-            cause = "was trained from another spec"
-        elif (earlier.data or Data()).path != data:
-            cause = "was trained on another data file"
-        elif (earlier.data or Data()).sheet != sheet:
-            cause = "was trained on another sheet"
-        else:
-            return
-    raise FuzzyError(
-        f"{path}: error: this file exists, and {cause}\n = name another with -o, or this one to replace it"
-    )
-
-
-def _is_draft_of(path: str, model: fuzzydsl.Model) -> bool:
-    """Whether the file is only what an interrupted attempt at the same training left."""
-    try:
-        earlier = fuzzydsl.load(path).definition if os.path.isfile(path) else None
-    except FuzzyError:
-        return False
-    if not (earlier and (old := earlier.trained) and (new := model.definition.trained)):
-        return False
-    is_alike = (old.spec, old.data_sha256, old.seed) == (new.spec, new.data_sha256, new.seed)
-    return is_alike and old.unfinished == "interrupted" and is_unedited(earlier.origin.source.text)
 
 
 def _print_json(result: fuzzydsl.Result, path: str) -> None:
