@@ -24,7 +24,7 @@ def test_version():
     assert fuzzydsl.__version__ in run("--version").stdout
 
 
-@pytest.mark.parametrize("command", sorted(main.commands))
+@pytest.mark.parametrize("command", main.list_commands(None))
 def test_help_and_unknown_options(command):
     assert run(f"{command} -h").stdout.startswith("Usage:")
     assert "--nonsense" in refusal(f"{command} --nonsense", 2)
