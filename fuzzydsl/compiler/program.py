@@ -85,6 +85,11 @@ class Program:
         used = self.arrays
         return {array: table for array, table in self.tables.items() if array in used}
 
+    @property
+    def variables(self) -> list[str]:
+        """The scalars that a row writes, for a language that declares them."""
+        return list(dict.fromkeys(w.place.value for w in writes_in(self.code.row) if w.place.op == "variable"))
+
     def work(self, role: Role) -> dict[Array, int]:
         """The arrays to allocate, with their sizes."""
         return {a: self.size(a.size) for a in (*self.arrays, OUTPUTS) if a.role is role and a != INPUTS}

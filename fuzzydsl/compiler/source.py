@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 from typing import NamedTuple
 
-from fuzzydsl.compiler.graph import Node, ordered
+from fuzzydsl.compiler.graph import Array, Node, ordered
 from fuzzydsl.compiler.program import Assign, Loop, Statement
 
 CHOICE, OR, AND, COMPARISON, SUM, PRODUCT, UNARY, ATOM = range(8)
@@ -95,6 +95,9 @@ class Printer:
     def literal(self, value: float) -> str:
         return literal(value)
 
+    def element(self, array: Array, index: str) -> str:
+        return f"{array.name}[{index}]"
+
     def naming(self, name: str, node: Node, text: str) -> str:
         return f"{name} = {text}"
 
@@ -104,7 +107,7 @@ class Printer:
         if not node.args:
             return node.value, ATOM
         if node.op == "load":
-            return f"{node.value.name}[{texts[node.args[0]][0]}]", ATOM
+            return self.element(node.value, texts[node.args[0]][0]), ATOM
         harmless = self.dialect is PLAIN and node.op == "/" and node.args[1].is_constant and node.args[1].value
         form = (COMMON if harmless else self.dialect)[node.op]
         args = [texts[arg] for arg in node.args]
@@ -132,6 +135,6 @@ class Printer:
         yield from lines
         spelled = iter(texts[len(writes) :])
         for (place, _, adds), text in zip(writes, texts, strict=False):
-            target = f"{place.value.name}[{next(spelled)}]" if place.args else place.value
+            target = self.element(place.value, next(spelled)) if place.args else place.value
             widened = self.widens and not place.args and not adds
             yield f"{target} {'+=' if adds else '='} {f'lanes({text})' if widened else text}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from fuzzydsl.compiler.graph import symbol
-from fuzzydsl.compiler.program import FLAGS, Assign, Loop, Program, writes_in
+from fuzzydsl.compiler.program import FLAGS, Assign, Loop, Program
 from fuzzydsl.compiler.source import AND, CHOICE, COMMON, COMPARISON, OR, Form, Printer, infix
 
 BRACES = COMMON | {
@@ -22,10 +22,6 @@ class BracePrinter(Printer):
 
     def __init__(self, dialect: Mapping[str, Form], program: Program) -> None:
         super().__init__(dialect, {symbol(name): str(size) for name, size in program.sizes.items()}, typed=True)
-        self.program = program
-
-    def variables(self) -> list[str]:
-        return list(dict.fromkeys(w.place.value for w in writes_in(self.program.code.row) if w.place.op == "variable"))
 
     def loop(self, loop: Loop) -> Iterator[str]:
         lines, (start, stop) = self.values([loop.start, loop.stop])

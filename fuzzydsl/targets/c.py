@@ -106,7 +106,7 @@ def emit(model: Model, options: Options) -> Emitted:
         helpers=[word for word in ("minimum", "maximum") if re.search(rf"\b{word}\(", "".join([*lines, *step]))],
         tables=[printer.table(array, table) for array, table in prepared_tables(program).items()],
         work={array: size for array, size in program.work(Role.ROW).items() if array != OUTPUTS},
-        variables=printer.variables(),
+        variables=program.variables,
         row=lines,
         status=STATUS,
         step=step,

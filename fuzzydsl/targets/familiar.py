@@ -5,7 +5,7 @@ from typing import Any
 
 from fuzzydsl.compiler.graph import Array
 from fuzzydsl.compiler.lowering.familiarity import lower_familiarity
-from fuzzydsl.compiler.program import OUTPUTS, Program, Table, writes_in
+from fuzzydsl.compiler.program import OUTPUTS, Program, Table
 from fuzzydsl.compiler.reverse import only
 from fuzzydsl.compiler.source import Printer
 from fuzzydsl.ir.model import Model
@@ -20,8 +20,6 @@ def familiar(
     program = only(program, OUTPUTS.name)
     return {
         "table": [line for item in program.tables.items() for line in table(*item)],
-        "variables": list(
-            dict.fromkeys(w.place.value for w in writes_in(program.code.row) if w.place.op == "variable")
-        ),
+        "variables": program.variables,
         "lines": printer_of(program).statements(program.code.row),
     }

@@ -59,7 +59,7 @@ def emit(model: Model, options: Options) -> Emitted:
             prepared=program.work(Role.PREPARED),
             prepare=printer.statements(program.code.prepare),
             work=program.work(Role.ROW),
-            variables=printer.variables(),
+            variables=program.variables,
             row=printer.statements(program.code.row),
             status=STATUS,
         )
