@@ -174,7 +174,7 @@ class Model:
 
         Without `data`, the model is shown on its own table, if it has one.
         """
-        from fuzzydsl.report.study import of_model
+        from fuzzydsl.report.scoring import of_model
 
         return write_report(of_model(self.runner.with_rules(), data, sheet), path, figures)
 
