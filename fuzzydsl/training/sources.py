@@ -17,6 +17,7 @@ from fuzzydsl.ir.model import Data, Model
 from fuzzydsl.training.fitting import Recipe
 from fuzzydsl.training.pipeline import Candidate
 from fuzzydsl.training.plan import all_steps
+from fuzzydsl.training.stage import child_seed
 
 DEFAULT_SHARE = 0.2
 
@@ -76,6 +77,6 @@ def check_file(recipe: Recipe, rows: Rows) -> Rows | None:
 
 def fit_fold(recipe: Recipe, rows: Rows, check: Rows | None, seed: np.random.SeedSequence) -> Candidate:
     """Unless check rows are given, they are a share of the fold's own."""
-    split_seed, fit_seed = (np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, n)) for n in range(2))
+    split_seed, fit_seed = child_seed(seed, 0), child_seed(seed, 1)
     train, own, _ = divide(rows, 0.0, check_share(recipe) if check is None else 0.0, split_seed)
     return recipe.fit(train, own if check is None else check, fit_seed)

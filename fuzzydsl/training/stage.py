@@ -29,6 +29,11 @@ class Epoch(NamedTuple):
     check_rmse: float | None
 
 
+def child_seed(seed: np.random.SeedSequence, position: int) -> np.random.SeedSequence:
+    """As `spawn` gives it, but by the position alone, and not by what has been spawned before."""
+    return np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, position))
+
+
 @dataclass(frozen=True)
 class Context:
     """One stage's surroundings. The test rows are not among them."""
@@ -48,9 +53,7 @@ class Context:
         return np.random.default_rng(self.seed)
 
     def child(self, position: int) -> "Context":
-        """Its seed depends on the position alone, and not on what else has run."""
-        seed = np.random.SeedSequence(self.seed.entropy, spawn_key=(*self.seed.spawn_key, position))
-        return replace(self, seed=seed, notes=[], curve=[], nodes=[])
+        return replace(self, seed=child_seed(self.seed, position), notes=[], curve=[], nodes=[])
 
     def quiet(self) -> "Context":
         """For inner work, whose steps and models are not the stage's own."""

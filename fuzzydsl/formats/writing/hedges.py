@@ -7,7 +7,7 @@ from math import isclose, log
 from fuzzydsl.formats import vocabulary
 from fuzzydsl.formats.writing.target import Target
 from fuzzydsl.ir.check import prelude
-from fuzzydsl.ir.formulas import Formula
+from fuzzydsl.ir.formulas import Formula, hedged
 
 Chain = Sequence[Formula]  # applied from right to left
 Curve = Callable[[float], float]
@@ -15,12 +15,7 @@ _PROBES = [1e-9, 1e-4, 0.003, *(step / 37 for step in range(38))]
 
 
 def _curve(chain: Chain) -> Curve:
-    def degree(m: float) -> float:
-        for hedge in reversed(chain):
-            m = hedge(m)
-        return m
-
-    return degree
+    return lambda m: hedged(m, chain)
 
 
 def _agree(one: Curve, other: Curve) -> bool:

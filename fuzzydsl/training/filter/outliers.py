@@ -51,11 +51,11 @@ class Outliers(Filter):
 
 
 def _design(inputs: Floats, centres: Floats) -> Floats:
+    from scipy.special import softmax
+
     gaps = np.sum((centres[:, None] - centres) ** 2, axis=2)
     width = np.mean(np.sort(gaps, axis=1)[:, :2].max(axis=1)) or 1.0
-    logs = -np.sum((inputs[:, None] - centres) ** 2, axis=2) / width
-    shares = np.exp(logs - logs.max(axis=1, keepdims=True))
-    shares /= shares.sum(axis=1, keepdims=True)
+    shares = softmax(-np.sum((inputs[:, None] - centres) ** 2, axis=2) / width, axis=1)
     return (shares[:, :, None] * np.c_[inputs, np.ones(len(inputs))][:, None]).reshape(len(inputs), -1)
 
 
@@ -63,9 +63,8 @@ def _robust_fit(design: Floats, inputs: Floats, target: Floats) -> tuple[float, 
     """The residuals' scale and the coefficients, by reweighting: least absolute errors first, then Tukey's bisquare."""
     offsets = abs(inputs - np.median(inputs, axis=0))
     typical = np.quantile(offsets, 0.9, axis=0)
-    trust = (
-        1 / np.maximum(1, np.max(offsets / (2 * np.where(typical > 0, typical, np.inf)), axis=1)) ** 3
-    )  # of far inputs
+    farness = np.max(offsets / (2 * np.where(typical > 0, typical, np.inf)), axis=1)
+    trust = 1 / np.maximum(1, farness) ** 3  # a far row would pull the fit to itself, and so seem to lie on it
     rows, columns = design.shape
     weights = trust
     for step in range(30):
