@@ -129,6 +129,17 @@ def test_far_from_gaussian_rules_the_strongest_wins(norm, join):
         assert counts == (0, 4, 0)
 
 
+@pytest.mark.parametrize("declared", ["", "in [0, inf]", "in [0, 1] (outside = extrapolate)"])
+def test_where_a_gaussians_exponent_would_overflow_the_widest_wins(declared):
+    model = fuzzydsl.parse(f"""
+        input a {declared} {{ low = gaussian(0, 0.02); high = gaussian(1, 0.01) }}
+        output y
+        rules {{ if a is low then y = 2 * a; if a is high then y = 5 }}""")
+    rows = np.array([[1e100], [1e160], [1e300]])
+    for values, _ in model.predictor.interpreted(rows), run_emitted(model, rows):
+        np.testing.assert_allclose(values, 2 * rows)
+
+
 @pytest.mark.parametrize(
     ("premise", "norms"),
     [

@@ -4,8 +4,12 @@ from collections.abc import Sequence
 from math import inf
 
 from fuzzydsl.compiler.graph import Array, Node, apply, fold, maximum, minimum, real, where
+from fuzzydsl.compiler.lowering.logarithms import is_exponential
+from fuzzydsl.compiler.lowering.templates import graded
 from fuzzydsl.compiler.program import INPUTS, MISSING, OUTSIDE, Builder, Write
 from fuzzydsl.ir.variables import Input, Output
+
+FAR = 1e130  # the furthest that a Gaussian looks, lest its exponent overflow and leave no rule the strongest
 
 
 def read_inputs(inputs: Sequence[Input], build: Builder, results: int = 0) -> tuple[Array, Array]:
@@ -18,17 +22,17 @@ def read_inputs(inputs: Sequence[Input], build: Builder, results: int = 0) -> tu
         inside = minimum(maximum(INPUTS[k], ranges[2 * k]), ranges[2 * k + 1])
         writes = [Write(excess, abs(INPUTS[k] - inside), adds=True)]
 
-        def limited(name: str, applies: list[bool]) -> Array:
-            if not (any(applies) or results):
+        def limited(name: str, applies: list[bool], is_far: bool = False) -> Array:
+            if not (any(applies) or results or is_far):
                 return INPUTS
             array, value = build.array(name, count + results), inside if any(applies) else INPUTS[k]
             if any(applies) and not all(applies):
                 flags = build.indices(f"IS_{name.upper()}", list(map(int, applies)), "for each input")
                 value = where(flags[k] > 0, inside, INPUTS[k])
-            writes.append(Write(array[k], value))
+            writes.append(Write(array[k], minimum(maximum(value, -FAR), FAR) if is_far else value))
             return array
 
-        held = limited("held", [variable.outside != "extrapolate" for variable in inputs])
+        held = limited("held", [variable.outside != "extrapolate" for variable in inputs], any(map(_fades, inputs)))
         clamped = limited("clamped", [variable.outside == "clamp" for variable in inputs])
         build.assign(*writes)
     if marks := [(i, mark) for i, variable in enumerate(inputs) if variable.is_reading for mark in variable.missing]:
@@ -38,6 +42,12 @@ def read_inputs(inputs: Sequence[Input], build: Builder, results: int = 0) -> tu
             build.add((excess, where(apply("==", INPUTS[places[k]], values[k]), inf, 0)))
     build.assign(Write(MISSING, where(excess < inf, 0, 1)), Write(OUTSIDE, where((excess > 0) & (excess < inf), 1, 0)))
     return held, clamped
+
+
+def _fades(variable: Input) -> bool:
+    """Whether an input can lie any distance down the tail of a Gaussian or the like."""
+    is_open = variable.outside == "extrapolate" or inf in map(abs, variable.range or (inf,))
+    return is_open and any(is_exponential(graded(term).formula) for term in variable.all_terms)
 
 
 def pass_on(output: Output, result: Node, held: Node, value: Node, build: Builder) -> Node:
