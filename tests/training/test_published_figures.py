@@ -12,7 +12,7 @@ import fuzzydsl
 from fuzzydsl.training.clustering import Scaling
 from fuzzydsl.training.clustering.c_means import CMeans, Sharing
 from fuzzydsl.training.clustering.kohonen import Map
-from fuzzydsl.training.clustering.subtractive import centres, potentials
+from fuzzydsl.training.clustering.subtractive import centres, fewest_centres, potentials
 from fuzzydsl.training.filter.som import chance_limits
 from fuzzydsl.training.optimise._descent import JangStep
 
@@ -71,6 +71,13 @@ def test_grid_start(family, numbers):
     model = fit(f"partition grid(terms = 5, family = {family})", WAVE, head=LINE).model
     assert terms(model, "x") == approx(np.array([numbers(c, 1.25) for c in (0, 2.5, 5, 7.5, 10)]), abs=1e-6)
     assert [term.degree(1.25) for term in model.definition.inputs[0].terms[:2]] == approx([0.5, 0.5], abs=1e-6)
+
+
+@pytest.mark.parametrize(("radius", "copies", "least"), [(0.001, 0, 290), (0.02, 0, 10), (0.001, 9, 0), (0.5, 0, 0)])
+def test_the_quick_count_of_subtractive_centres_is_a_lower_bound(radius, copies, least):
+    table = np.random.default_rng(0).random((300, 3))
+    table[:copies] = table[0]
+    assert least <= fewest_centres(table, radius, 1.25, 0.15) <= len(list(centres(table, radius, 1.25, 0.5, 0.15)))
 
 
 def test_subtractive_example():

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fuzzydsl.compiler.kernels.memory import load_rows, scalars, store_rows, vectors
 
 CHUNK_ROWS = 1_024
+SHORT_REACH, NEIGHBOURS = 0.1, 16  # within which a search for neighbours is quick
 
 
 def potentials(table: Floats, radius: float) -> Floats:
@@ -46,6 +47,19 @@ def centres(table: Floats, radius: float, squash: float, accept: float, reject: 
         passed_over = potential > potential[row]
         potential = np.maximum(0, potential - potential[row] * np.exp(-4 * squares / (squash * radius) ** 2))
         potential[passed_over], nearest = 0, np.minimum(nearest, np.sqrt(squares))
+
+
+def fewest_centres(table: Floats, radius: float, squash: float, reject: float) -> int:
+    """A quick lower bound for a small radius: if no spot is dense, each row that stands alone will be a centre."""
+    from scipy.spatial import KDTree
+
+    reach = 3 * radius * max(1, squash)  # beyond it, rows have no effect on each other
+    if reach > SHORT_REACH:
+        return 0
+    distances = KDTree(table).query(table, k=NEIGHBOURS, distance_upper_bound=reach)[0]
+    effects = np.exp(-4 * (distances / radius) ** 2)
+    densest = (effects.sum(axis=1) + len(table) * effects[:, -1]).max()  # no less than any potential
+    return int(np.isinf(distances[:, 1]).sum()) if densest * reject < 0.99 else 0
 
 
 @jit("f8[:, :], f8[::1], f8, f8[::1], f8[:, :]")

@@ -7,11 +7,12 @@ from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.options import option, real
 from fuzzydsl.training.clustering import Scaling
-from fuzzydsl.training.clustering.subtractive import centres
+from fuzzydsl.training.clustering.subtractive import centres, fewest_centres
 from fuzzydsl.training.partition._clusters import Clusterer
 from fuzzydsl.training.stage import Context, Refusal
 
 MOST_ROWS = 20_000  # the work grows with the square of the rows
+_FIX = "use a larger radius"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,8 +37,9 @@ class Subtractive(Clusterer):
         if len(table) > MOST_ROWS:
             context.notes.append(f"clustered a random {MOST_ROWS:,} of {len(table):,} rows")
             table = table[np.sort(context.rng().choice(len(table), MOST_ROWS, replace=False))]
-        rows = []
-        for row in centres(scaling.apply(table), self.radius, self.squash, self.accept, self.reject):
+        rows, scaled = [], scaling.apply(table)
+        self.check_size(model, fewest_centres(scaled, self.radius, self.squash, self.reject), _FIX)
+        for row in centres(scaled, self.radius, self.squash, self.accept, self.reject):
             rows.append(row)
-            self.check_size(model, len(rows), "use a larger radius")
+            self.check_size(model, len(rows), _FIX)
         return table[rows], np.tile(self.radius / sqrt(8) * scaling.unit, (len(rows), 1))
