@@ -1,5 +1,6 @@
 """Some rows of a file, and how their cells become numbers. A decimal mark is proved by the cells, never guessed."""
 
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -108,7 +109,9 @@ class Batch(Table):
         """The one that the column's own cells prove. If they all could be either, the other columns must agree."""
         texts, form = self.columns[position].texts, self.form
         cells, mark = texts, next(filter(None, map(proven_mark, texts.slice(0, 20).to_pylist())), None)
-        if not mark and self._has_only_points and pc.match_substring_regex(texts.slice(0, 1), _EITHER)[0].as_py():
+        is_suspect = not mark and form.separator != "," and _looks_grouped(texts)
+        is_plain = not (mark or is_suspect) and self._has_only_points
+        if is_plain and pc.match_substring_regex(texts.slice(0, 1), _EITHER)[0].as_py():
             form.borrowed[position] = self.place(0), texts[0].as_py()  # a search would find nothing against it
             return "."
         if not mark:
@@ -123,7 +126,7 @@ class Batch(Table):
             return None
         place, text = self.place(rows[0].as_py()), cells[rows[0].as_py()].as_py()
         witnesses = {*form.marks.values(), *self._testimonies} - {None}
-        if "." in text and (form.separator == "," or not (witnesses or form.separator == ";")):
+        if "." in text and (form.separator == "," or not (witnesses or is_suspect or form.separator == ";")):
             witnesses.add(".")  # a point is a decimal one unless something speaks against it
         if len(witnesses) != 1:
             raise self._doubt(position, place, text)
@@ -179,6 +182,13 @@ def _plain(cells: Any, mark: str = ".") -> Floats | None:
         cells.slice(0, _SAMPLE).cast(pa.float64())  # to fail at every cell would be slow
         return to_numpy(cells.cast(pa.float64()))
     return None
+
+
+def _looks_grouped(texts: Any) -> bool:
+    """Beside 950, `1.234` is as likely a thousand as a fraction."""
+    cells = [cell.strip().lstrip("-") for cell in texts.slice(0, _SAMPLE).to_pylist() if cell]
+    pointed = [float(cell) for cell in cells if "." in cell and re.match(_EITHER, cell)]
+    return max((float(cell) for cell in cells if cell.isdecimal()), default=0) > 30 * min(pointed, default=np.inf)
 
 
 def _tidied(texts: Any, percent: bool) -> Any:

@@ -42,6 +42,10 @@ class Binding:
             raise DataError(f"{table.title}: error: there is no column `{name}`, which is the `group`\n = {fix}")
         if not self.has(name):
             hint = suggestion(name, filter(None, table.names), "headings")
+            if not (name.isascii() or "".join(table.names).isascii()):
+                hint += "\n = if letters look garbled, a code page was mistaken: save the table and the spec as UTF-8"
+            if name in self.model.feeding:
+                hint += f"\n = if `{name}` is only a step towards other outputs, declare it with `(hidden = true)`"
             raise DataError(f"{table.title}: error: there is no column `{name}`\n = {hint}")
         heading, *others = [table.names[place] for place in self.found[name]]
         if others:

@@ -18,7 +18,7 @@ from fuzzydsl.data.cells import Column
 from fuzzydsl.data.dialect import delimiter, find_dialect, lines_of, narrowed, reader
 from fuzzydsl.data.header import trimmed
 from fuzzydsl.data.headings import Wanted
-from fuzzydsl.data.numerals import proven_mark
+from fuzzydsl.data.numerals import is_number, proven_mark
 from fuzzydsl.data.source import Source
 from fuzzydsl.errors import DataError, counted
 
@@ -115,6 +115,8 @@ class Delimited:
         try:
             while waiting:
                 cells = next(records)
+                if first + records.line_num > line + 1:
+                    self._refuse_swallowed_rows(cells, line)
                 if len(cells) == self.usual == self.width or (cells := self._fitted(cells, line)):
                     rows.append(cells)
                     lines.append(line)
@@ -126,6 +128,14 @@ class Delimited:
         columns = zip(*rows, strict=True) if rows else [()] * self.width
         texts = [pa.chunked_array([[cell or None for cell in cells]], pa.string()) for cells in columns]
         return texts, np.array(lines, np.int64), line
+
+    def _refuse_swallowed_rows(self, cells: list[str], line: int) -> None:
+        """Two stray quotes, such as ditto marks, make one cell of all that lies between them."""
+        sign = delimiter(self.separator)
+        rows = [text.split(sign) for text in sign.join(cells).splitlines()]
+        if sign != " " and all(len(row) == len(cells) > 1 and any(map(is_number, row)) for row in rows):
+            message = f"a quote that opens here makes one row of {len(rows):,} lines, which each look like a row"
+            raise DataError(f"{self.title}:{line}: error: {message}\n = remove the stray quotes, or that line break")
 
     def _fitted(self, cells: list[str], line: int) -> list[str]:
         """A row without its trailing separators. A blank line is none, except in a table of one column."""

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from fuzzydsl.data.headings import Wanted, key, tidy
@@ -136,6 +137,11 @@ def _with_units(header: Header, records: Sequence[Record], wanted: Wanted) -> He
         units = [bare(cell) * (cell != name and not ruled) for name, cell in zip(header.names, cells, strict=False)]
         notes = (f"row {records[place][0]} holds only dashes, and is taken as a row of units",) * dashes
         return header._replace(units=units, body=place + 1, notes=notes)
+    found = [at for places in wanted.match(header.names).values() for at in places]
+    repeats = all(cells[at:] and tidy(cells[at]) == header.names[at] for at in found)
+    if found and repeats and not any(map(is_reading, cells)):  # headings that are merged over several rows
+        names = [tidy(lower) or name for name, lower in zip(header.names, chain(cells, repeat("")), strict=False)]
+        return _with_units(header._replace(names=names, body=place + 1), records, wanted)
     return header
 
 

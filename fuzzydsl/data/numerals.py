@@ -4,8 +4,11 @@ import re
 
 NO_READING = ("", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "#DIV/0!", "-")  # in any column
 _NOT_AVAILABLE = "#NV #N/D #N/B #ND #Н/Д #SAKNAS! #I/T #YOK #¡DIV/0! #DEEL/0! #ДЕЛ/0!"  # noqa: RUF001 (Excel abroad)
-_OTHERS = "n.a. none null <NA> NaT ? -- \N{EN DASH} \N{EM DASH} \N{MINUS SIGN} #VALUE! #NUM! #REF! #NAME? #NULL!"
-NO_NUMBER = frozenset(mark.lower() for mark in (*NO_READING, *_NOT_AVAILABLE.split(), *_OTHERS.split()))
+_ERRORS = """#VALUE! #NUM! #REF! #NAME? #NULL! #SPILL! #CALC! #WERT! #ZAHL! #BEZUG! #VALEUR! #NOMBRE! #NOM?
+#¡VALOR! #¡NUM! #¡REF! #¿NOMBRE? #VALOR! #NÚM! #VALORE! #RIF! #NOME? #WAARDE! #GETAL! #VERW! #NAAM?
+#ЗНАЧ! #ЧИСЛО! #ССЫЛКА! #ИМЯ?"""
+_OTHERS = "n.a. none null <NA> NaT ? -- --- \N{EN DASH} \N{EM DASH} \N{MINUS SIGN}"
+NO_NUMBER = frozenset(mark.lower() for mark in (*NO_READING, *f"{_NOT_AVAILABLE} {_ERRORS} {_OTHERS}".split()))
 
 MINUS = "[\N{MINUS SIGN}\N{EN DASH}]"
 SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"  # and Swiss marks

@@ -6,7 +6,7 @@ import unicodedata
 from fuzzydsl.data.numerals import is_blank
 
 _SYNONYMS = {
-    "%": "percent pct", "c": "celsius", "f": "fahrenheit", "k": "kelvin", "s": "sec secs second seconds",
+    "%": "percent pct", "c": "celsius oc", "f": "fahrenheit", "k": "kelvin", "s": "sec secs second seconds",
     "min": "mins minute minutes", "h": "hr hrs hour hours", "d": "day days", "y": "yr yrs year years",
     "m": "meter meters metre metres", "l": "liter liters litre litres", "lb": "lbs", "t": "tonne tonnes",
     "μm": "um micron microns", "ω": "ohm ohms", "/": "per",

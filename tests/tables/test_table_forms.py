@@ -46,6 +46,11 @@ def merged_headings(book):
         book["Data"].merge_cells(span)
 
 
+def tall_headings(book):
+    for column in "ABCD":
+        book["Data"].merge_cells(f"{column}1:{column}2")
+
+
 def hidden(book):
     book["Old"].sheet_state = "hidden"
 
@@ -111,6 +116,8 @@ FORMS = {
     "xlsx with empty rows": workbook(Data=[NAMES, [], *ROWS[:9], [], [], *ROWS[9:]]),
     "xlsx with dates": workbook(Data=[[], *([None, *row] for row in DAYS)]),
     "xlsx with merged headings": workbook(merged_headings, Data=TWO_ROWS),
+    "xlsx with tall headings": workbook(tall_headings, Data=[NAMES, [], *ROWS]),
+    "xlsx with tall headings and units": workbook(tall_headings, Data=[NAMES, [], UNITS, *ROWS]),
     "xlsx with numbers as text": workbook(Data=[NAMES, *([r[0], comma(r[1]), *r[2:]] for r in ROWS[:9]), *ROWS[9:]]),
     "gzip of xlsx": gzip.compress(workbook(Data=TABLE)),
     "Parquet": parquet(FRAME.assign(when=pd.Timestamp(0), more=[[1]] * len(ROWS)), row_group_size=7),

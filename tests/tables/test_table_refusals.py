@@ -35,6 +35,8 @@ def refusal(content, spec=LINEAR):
         ("a;b\n1,234;2\n", "t:2", "1.234 or 1234"),
         ("a;b\n1.234;2\n", "t:2", "1.234 or 1234"),
         ("a\tb\n1,234\t2\n", "t:2", "ambiguous"),
+        ("a\tb\n1.234\t2\n950\t3\n", "t:2", "1.234 or 1234"),
+        ("a\tb\n950\t2\n12.000\t3\n", "t:3", "12.000 or 12000"),
         ("a;b;c\n1,234;2,5;2.5\n", "t:2", "ambiguous"),
         ('a,b\n1.234,"2,5"\n', "t:2", "ambiguous"),
         ("a;b;when\n1.234;2;01.02.2024\n", "t:2", "ambiguous"),
@@ -43,6 +45,7 @@ def refusal(content, spec=LINEAR):
         ("a;b\n1.5;0\n12,34.5;0\n", "t:3", "not a number"),
         ("Title\n\na,b\n1,2\n\n3,<0.5\n", "t:6", "`<0.5` in the column `b` is not a number"),
         ('a,b,c\n1,2,"x\ny"\n1,0x10,z\n', "t:4", "`0x10`"),
+        ('c,a,b\nx,1,2\n",3,4\n",5,6\ny,7,8\n', "t:3", "makes one row of 2 lines"),
         ("a,b\n1,10²\n", "t:2", "not a number"),
         ("a,b\n1,(2)\n", "t:2", "not a number"),
         ("a,b\nBad,I/O Timeout\n1,2\n", "t:2", "`Bad`"),
@@ -98,6 +101,8 @@ def test_refusals(content, place, words):
     [
         ("a,b\n1.234,2\n", [21.234]),
         ("a\tb\n1.234\t2\n", [21.234]),
+        ("a\tb\n1.125\t2\n3\t0\n", [21.125, 3]),
+        ("a\tb\n1.125\t0.5\n950\t0\n", [6.125, 950]),
         ('a,b\n"1,234",0.5\n', [1239]),
         ("a;b\n1,234;0,5\n", [6.234]),
         ("a;b\n1.234;0,5\n", [1239]),
@@ -207,3 +212,22 @@ def test_a_plant_tag():
 
 def test_predictions_are_not_passed_off_as_a_workbook():
     assert "plain CSV" in run("predict", write("m.fuzzy", LINEAR), "a=1", "b=2", "-o", "out.xlsx", code=2).stderr
+
+
+def test_a_spreadsheets_errors_in_other_languages_are_no_readings():
+    assert predicted("a;b\n1,5;2\n#WERT!;1\n#VALEUR!;1\n#ЗНАЧ!;1\n") == pytest.approx(
+        [21.5, nan, nan, nan], nan_ok=True
+    )
+
+
+def test_an_inner_output_without_a_column_could_be_hidden():
+    spec = LINEAR + "output z\nrules { if a is t then z = 2 * y }"
+    with pytest.raises(fuzzydsl.DataError, match=r"(?s)no column `y`.*hidden = true"):
+        fuzzydsl.parse(spec).score({"a": [1], "b": [2], "z": [3]})
+    with pytest.raises(fuzzydsl.DataError) as caught:
+        fuzzydsl.parse(spec).score({"a": [1], "b": [2], "y": [3]})
+    assert "hidden" not in str(caught.value)
+
+
+def test_a_mistaken_code_page_is_named_as_a_cause():
+    assert "as UTF-8" in refusal("a;Prùtok\n1;2\n", LINEAR.replace("input b", "input b (from = Průtok)"))
