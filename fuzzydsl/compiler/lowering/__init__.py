@@ -33,7 +33,7 @@ def lower(
     """
     numbering, holding = Numbering(model), [] if training else model.holding
     build = Builder(numbering.values, sizes={"INPUTS": len(model.inputs) + len(holding)})
-    held, values = read_inputs(model.inputs, build, len(model.feeding))
+    held, values = read_inputs(model.inputs, build, len(model.feeding), boxed=bool(bounding))
     refused = (MISSING > 0) | refusals(model.inputs, build) if standalone else MISSING > 0
     premises = (MarkedPremises if bounding else Premises)(model, numbering)
     defuzzifiers = [_defuzzifier(output, premises, values, training) for output in model.evaluation_order]

@@ -12,8 +12,11 @@ from fuzzydsl.ir.variables import Input, Output
 FAR = 1e130  # the furthest that a Gaussian looks, lest its exponent overflow and leave no rule the strongest
 
 
-def read_inputs(inputs: Sequence[Input], build: Builder, results: int = 0) -> tuple[Array, Array]:
-    """The values that terms see, and those that equations see. Both have room for some `results` after the inputs."""
+def read_inputs(inputs: Sequence[Input], build: Builder, results: int = 0, boxed: bool = False) -> tuple[Array, Array]:
+    """The values that terms see, and those that equations see. Both have room for some `results` after the inputs.
+
+    `boxed` inputs are known not to lie far out.
+    """
     count = INPUTS.size if build.sizes["INPUTS"] == len(inputs) else build.size("READINGS", len(inputs))
     ends = [end for variable in inputs for end in variable.range or (-inf, inf)]
     ranges = build.constants("RANGES", ends, "each input's low and high end", 2)
@@ -32,7 +35,8 @@ def read_inputs(inputs: Sequence[Input], build: Builder, results: int = 0) -> tu
             writes.append(Write(array[k], minimum(maximum(value, -FAR), FAR) if is_far else value))
             return array
 
-        held = limited("held", [variable.outside != "extrapolate" for variable in inputs], any(map(_fades, inputs)))
+        fades = not boxed and any(map(_fades, inputs))
+        held = limited("held", [variable.outside != "extrapolate" for variable in inputs], fades)
         clamped = limited("clamped", [variable.outside == "clamp" for variable in inputs])
         build.assign(*writes)
     if marks := [(i, mark) for i, variable in enumerate(inputs) if variable.is_reading for mark in variable.missing]:
