@@ -2,11 +2,14 @@
 
 import re
 import runpy
+import sys
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
 import fuzzydsl
+from fuzzydsl.training import registry
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -55,3 +58,22 @@ def test_a_spec_in_the_manual_has_no_error_or_warning(text):
 def test_relative_links_resolve(page):
     links = re.findall(r"\]\((?!\w+:)([^)\s]+)\)", re.sub(r"`[^`\n]*`", "", prose(page)))
     assert [link for link in links if not resolves(page, link)] == []
+
+
+def test_the_files_that_the_architecture_names_exist():
+    names = set(re.findall(r"`([\w/]+(?:\.py|\.fuzzy|/))`", prose(ROOT / "docs" / "architecture.md")))
+    folders = ("benchmarks", "docs", "fuzzydsl", "grammars", "specs", "tests")
+    paths = [path for folder in folders for path in (ROOT / folder, *(ROOT / folder).rglob("*"))]
+    absent = {name for name in names if not any(path.match(name) for path in paths)}
+    assert absent == {"targets/NAME.py", "training/filter/thin.py"}  # the recipes' own
+
+
+def test_the_recipe_for_a_stage_works(monkeypatch):
+    blocks = FENCE.findall((ROOT / "docs" / "architecture.md").read_text("utf-8"))
+    monkeypatch.setitem(sys.modules, name := "fuzzydsl.training.filter.thin", module := ModuleType(name))
+    exec(next(code for language, code in blocks if language == "python"), vars(module))
+    monkeypatch.setattr(registry, "methods", lambda verb, known=registry.methods: [*known(verb), "thin"])
+    spec = """input x { any = rectangle(-inf, inf) }; output y; rules { fixed if x is any then y = x }
+    train { filter thin(every = 3) }"""
+    table = {"x": range(30), "y": range(30)}
+    assert fuzzydsl.train(fuzzydsl.parse(spec), table, final=True).rows["train"] == 10
