@@ -43,6 +43,7 @@ class _Commands(click.Group):
             click.echo("\ninterrupted", err=True)
             if parallel.lingering():  # in a native call, which Python could neither wait for nor safely abandon
                 os._exit(130)
+            gc.freeze()  # or the last collection would hold up the exit
             context.exit(130)
         except BrokenPipeError:
             raise  # click ends quietly

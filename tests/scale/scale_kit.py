@@ -53,8 +53,8 @@ def write_files(stages, rows=200, **parts):
     Path("spec.fuzzy").write_text(text(stages, 'data "rows.csv"', **parts))
 
 
-def start(line):
-    command = [sys.executable, "-c", HASTY, *line.split()]
+def start(line, prelude=""):
+    command = [sys.executable, "-c", prelude + HASTY, *line.split()]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 

@@ -12,6 +12,15 @@ from fuzzydsl.training import checkpoint
 
 PATH = Path("run.checkpoint")
 SHORT = f"{GRID}; optimise hybrid(epochs = 8)"
+STALL = """
+import time
+from fuzzydsl.training.stage import Context
+def advance(context, done, *_):
+    if (context.title, done) == ("plain: optimise de", 100):
+        print("stalled", flush=True)
+        time.sleep(1000)
+Context.advance = advance
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -95,13 +104,16 @@ def test_calibration_resumes_without_training_again(passes):
 
 
 def test_the_same_bytes_after_kill_9():
-    write_files(f"{CASCADE}\noptimise de(generations = 1500)")
-    with start("train spec.fuzzy") as process:
-        while "optimise de" not in (line := process.stderr.readline()):
-            assert line
-        seen = Path("spec.checkpoint").stat().st_mtime_ns if Path("spec.checkpoint").exists() else 0
-        wait_for(lambda: Path("spec.checkpoint").exists() and Path("spec.checkpoint").stat().st_mtime_ns > seen)
-        process.kill()
+    write_files(f"{CASCADE}\noptimise de(generations = 200)")
+    path = Path("spec.checkpoint")
+    with start("train spec.fuzzy", STALL) as process:
+        try:
+            assert process.stdout.readline() == "stalled\n"
+            wait_for(path.exists)
+            seen = path.stat().st_mtime_ns
+            wait_for(lambda: path.stat().st_mtime_ns > seen)
+        finally:
+            process.kill()
     assert process.returncode and not Path("spec.trained.fuzzy").exists()
     with start("train spec.fuzzy --resume") as process:
         assert "resumed from spec.checkpoint" in process.communicate()[1]
