@@ -7,6 +7,7 @@ python3 run.py lint                 check style, types and import layers
 python3 run.py bench [args]         time fuzzydsl against NumPy and other packages; --help lists the workloads
 python3 run.py accuracy [STUDY...]  compare auto with other learners
 python3 run.py papers [SYSTEM...]   measure the three reference systems over 10 seeds
+python3 run.py trust PART           measure the verifier, the proved talc model or the intervals
 python3 run.py scale [FIGURE...]    measure time and memory on a million rows, and the gain from a second core
 """
 
@@ -87,6 +88,11 @@ def papers(*arguments):
     run("python", "-m", "benchmarks.papers", *arguments)
 
 
+def trust(*arguments):
+    install("bench")
+    run("python", "-m", "benchmarks.trust", *arguments)
+
+
 def scale(*arguments):
     install("bench")
     run("python", "-m", "benchmarks.scale", *arguments)
@@ -97,7 +103,7 @@ def main(arguments):
         needed, found = (".".join(map(str, version[:2])) for version in (OLDEST_PYTHON, sys.version_info))
         sys.exit(f"fuzzydsl needs Python {needed} or later, and this is {found}. Start run.py with a newer one.")
     name, *rest = arguments or ["--help"]
-    command = {task.__name__: task for task in (demo, test, lint, bench, accuracy, papers, scale)}.get(name)
+    command = {task.__name__: task for task in (demo, test, lint, bench, accuracy, papers, trust, scale)}.get(name)
     if name in ("-h", "--help"):
         print(__doc__, end="")
     elif command is None or (rest and command in (demo, lint)):

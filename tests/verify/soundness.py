@@ -83,7 +83,7 @@ def contradictions(seed, rows=300, work=10**6, runner=interpreted):
         least, most = prover.range(output.name).guaranteed
         faults += [f"the range of {output.name}"] * bool(known.min() < least - slack or known.max() > most + slack)
         for margin in (-1e-5, 0.02):  # just too tight, and with room to spare
-            ends = known.min() - margin * subject.size, known.max() + margin * subject.size
+            ends = known.min() - margin * subject.spread, known.max() + margin * subject.spread
             holds = np.all((values >= ends[0] - slack) & (values <= ends[1] + slack))
             note(prover.requirement(Bounds(output.name, *ends)).claim, holds)
         moved = sample.copy()

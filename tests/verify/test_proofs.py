@@ -167,3 +167,38 @@ def test_the_corpus_has_its_coverage_decided(shared):
         if len((model := fuzzydsl.load(path)).inputs) <= 4 and model.rule_count:
             verdicts |= {claim.verdict for claim in Prover(model.definition).coverage()}
     assert verdicts == {"proved", "broken"}
+
+
+ALWAYS = "input x in [0, 30] { any = rectangle(-inf, inf); t = %s }; output y (defuzzify = weighted_sum%s)"
+RISES = "rules { if x is any then y = x; if x is t then y = -0.05 }; require y increases with x"
+FALSE_CLAIMS = {
+    "a jump that rounding puts aside of its corner": "family above(at) { membership x + 273.15 > at }; "
+    + ALWAYS % ("above(273.65)", "")
+    + f"; {RISES}",
+    "a small value among huge ones": ALWAYS % ("ramp(0, 1)", ", transform = log")
+    + "; rules { if x is any then y = x }; require y in [1.001, inf]",
+    "an input with no range": """input x { low = sigmoid(0, -1); high = sigmoid(0, 1) }; output y
+        rules { if x is low then y = -x - 5; if x is high then y = x - 5 }; require y in [0, inf]""",
+    "a pole": ALWAYS % ("ramp(0, 1)", "")
+    + "; rules { if x is any then y = x + 1e-6 * tan(x) }; require y increases with x",
+    "a result that is held": ALWAYS % ("rectangle(1, 30)", ", default = previous(0)")
+    + "; rules { if x is t then y = x }; require y increases with x",
+}
+
+
+@pytest.mark.parametrize("name", FALSE_CLAIMS)
+def test_what_is_easily_taken_for_true(name):
+    assert claims(FALSE_CLAIMS[name])[1][-1].verdict == "broken"
+
+
+def test_a_jump_along_another_input_does_not_hinder_a_proof():
+    text = """input x in [0, 1]; input z in [0, 1] { low = rectangle(0, 0.5); high = rectangle(0.5, 1) }; output y
+        rules { if z is low then y = x; if z is high then y = 2 * x }; require y increases with x"""
+    assert claims(text)[1][-1].verdict == "proved"
+
+
+def test_a_rule_that_fires_on_a_held_result_is_not_idle():
+    model = fuzzydsl.parse("""input x in [0, 3] { a = rectangle(1, 3); b = rectangle(0, 0.5) }; output y (default = 0)
+        output h (default = previous(0), defuzzify = weighted_sum) { big = rectangle(2, 5) }
+        rules { if x is a then h = x; if h is big and x is b then y = 1 }""")
+    assert model.verify(0.01).idle_rules == []

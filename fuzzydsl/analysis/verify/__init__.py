@@ -1,6 +1,7 @@
 """Proofs about a model over its inputs' ranges: that rules always fire, and that its requirements hold."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import isfinite
 from typing import Any, NamedTuple
 
@@ -81,6 +82,10 @@ class Prover:
 
     def requirement(self, requirement: Requirement) -> Attempt:
         subject = self.subjects[requirement.output]
+        if (
+            isinstance(requirement, Trend) and subject.output.holds
+        ):  # what it holds in a gap could be any earlier result
+            subject = Subject(self.model, replace(subject.output, default=None))
         attempt = self._attempt(requirement, subject)
         if attempt.claim.verdict == "undecided" and self.steps >= FINE_STEPS and subject.finer:
             return self._attempt(requirement, subject.finer)

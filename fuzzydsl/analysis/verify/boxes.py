@@ -10,7 +10,7 @@ from fuzzydsl.compiler.arrays import Flags, Floats
 from fuzzydsl.compiler.graph import Node, ordered
 from fuzzydsl.ir.variables import Input
 
-FAIRNESS = 0.1  # the weight of a side's mere length, so that none is left uncut for ever
+FAIRNESS = 0.1  # the blame that every side gets, so that none is left uncut for ever
 FARTHEST = 1e30  # stands in for the end of a range that has none
 
 
@@ -88,7 +88,7 @@ class Space:
         )
         parts = [np.where(self.matters, part, 0) for part in (blame, self.widths(low, high))]
         blame, widths = (part / (part.max(axis=1, keepdims=True) + 1e-300) for part in parts)
-        scores = (blame + FAIRNESS * widths + 1e-9) * np.where(cornered, 4, 1)
+        scores = (blame + FAIRNESS) * (widths + 1e-200) ** 0.25 * np.where(cornered, 4, 1)
         scores[(low == high) | ~self.matters] = 0
         if self.along is not None:
             a, b = low[:, self.along], high[:, self.along]

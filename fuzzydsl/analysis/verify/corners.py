@@ -1,13 +1,15 @@
 """Where a term bends or jumps. Boxes are cut there, and a jump is a steep step between two neighbouring floats."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 from math import isfinite, nextafter
 from typing import NamedTuple
 
-from fuzzydsl.compiler.graph import Node, ordered, replaced
+from fuzzydsl.compiler.graph import Node, apply, ordered, replaced
 from fuzzydsl.compiler.lowering.shapes import Shape, Span, switches_are_straight
 from fuzzydsl.compiler.lowering.templates import Template, Use, reading
+from fuzzydsl.ir.expressions import COMPARISONS
 
 SEAM = 2.0**-49  # of a term's numbers: farther than this from a corner, rounding cannot blur which branch holds
 
@@ -35,23 +37,31 @@ def corners_of(term: Node, span: Span) -> Corners:
     if span[0] >= span[1]:
         return Corners([], 0.0, [], None)
     shape = Shape(Template(formula, ""), Use(), numbers)
-    found = shape.corners((span[0] - 1e-3 * size, span[1] + 1e-3 * size))[1:-1]
-    seam = SEAM * max(map(abs, found), default=0.0)
-    steps = [step for point in found for step in _steps(shape.degree, point, seam or SEAM * size)]
-    return Corners(found, seam or SEAM * size, steps, span if switches_are_straight(formula) else None)
+    knots = shape.corners((span[0] - 1e-3 * size, span[1] + 1e-3 * size))
+    found, looks = knots[1:-1], sorted([*knots, *(a + (b - a) / 2 for a, b in pairwise(knots))])
+    seam = SEAM * (max(map(abs, found), default=0.0) or size)
+    comparisons = [node for node in ordered([formula]) if node.op in COMPARISONS and node.varies]
+    tests = dict.fromkeys(apply(sign, *node.args) for node in comparisons for sign in "<>")
+    flips = sorted({flip for test in tests for flip in _flips(shape.function(test), looks)})
+    steps = [Step(a, b, shape.degree(b) - shape.degree(a)) for a, b in flips if _jumps(shape.degree, a, b, seam)]
+    blur = max((min(abs(step.before - point) for point in knots) for step in steps), default=0.0)
+    return Corners(found, seam + min(4 * blur, 1e3 * seam), steps, span if switches_are_straight(formula) else None)
 
 
-def _steps(degree: Callable[[float], float], corner: float, seam: float) -> list[Step]:
-    """A jump on either side of the corner: a change that is far more than that over the next stretch out."""
-    steps = []
-    for near, far, beyond in ((corner, corner + side * seam, corner + 2 * side * seam) for side in (-1, 1)):
-        if degree(near) != degree(far) and not abs(degree(near) - degree(far)) <= 1e-14 + 4 * abs(
-            degree(far) - degree(beyond)
-        ):
-            start, end = degree(near), degree(far)
-            while (beside := nextafter(near, far)) != far:
-                trial = beside if near == corner else near + (far - near) / 2
-                near, far = (trial, far) if abs(degree(trial) - start) < abs(degree(trial) - end) else (near, trial)
-            before, after = sorted((near, far))
-            steps.append(Step(before, after, degree(after) - degree(before)))
-    return steps
+def _flips(test: Callable[[float], float], points: list[float]) -> Iterator[tuple[float, float]]:
+    """The neighbouring floats between which a test changes. Rounding may put them well aside of the corner."""
+    for (low, before), (high, after) in pairwise((point, test(point)) for point in points):
+        if before == after:
+            continue
+        likely = [nextafter(low, high), nextafter(high, low)]
+        while nextafter(low, high) != high:
+            trial = likely.pop() if likely else low + (high - low) / 2
+            low, high = (trial, high) if test(trial) == before else (low, trial)
+        yield low, high
+
+
+def _jumps(degree: Callable[[float], float], before: float, after: float, seam: float) -> bool:
+    """Whether the change between two neighbours is more than the slopes on both sides, and rounding, explain."""
+    beside = (abs(degree(end) - degree(end + side * seam)) for end, side in ((before, -1), (after, 1)))
+    allowed = 1e-15 + sum(change for change in beside if change < 1e-7)
+    return degree(before) != degree(after) and not abs(degree(after) - degree(before)) <= allowed

@@ -11,7 +11,7 @@ from fuzzydsl.compiler.arrays import Flags, Floats
 from fuzzydsl.compiler.graph import Node, apply, fold, ordered, real
 from fuzzydsl.compiler.tape import Enclosure, Tape
 
-TOLERANCE = 1e-9  # of the output's spread: what rounding may do to a claim that holds with no room to spare
+TOLERANCE = 1e-9  # of the output's size: what rounding may do to a claim that holds with no room to spare
 
 
 class Never(Goal):
@@ -62,7 +62,7 @@ class _Sloped(Goal):
         if found.low.shape[1] == 1:
             return np.zeros_like(low)
         with np.errstate(all="ignore"):
-            return np.nan_to_num((found.high - found.low)[:, 1:] * (high - low), posinf=0)
+            return np.nan_to_num((found.high - found.low)[:, 1:] * (high - low), posinf=1e300)
 
 
 class AtLeast(_Sloped):
@@ -70,7 +70,7 @@ class AtLeast(_Sloped):
 
     def __init__(self, subject: Subject, sign: int, floor: float) -> None:
         super().__init__(subject, sign)
-        self.floor, self.lowest = floor - TOLERANCE * subject.size - 1e-13 * abs(floor), np.inf
+        self.floor, self.lowest = floor - TOLERANCE * min(subject.size, abs(floor) or 1.0) - 1e-13 * abs(floor), np.inf
 
     def judge(self, low: Floats, high: Floats) -> Verdicts:
         found = self.tape(low, high)
@@ -101,7 +101,7 @@ class Least(AtLeast):
         super().__init__(subject, sign, -np.inf)
 
     def holds(self, bound: Floats, odd: Flags) -> Flags:
-        return bound >= self.lowest - 1e-3 * self.subject.size
+        return bound >= self.lowest - 1e-3 * self.subject.spread
 
     def witness(self, low: Floats, high: Floats, rng: np.random.Generator) -> None:
         super().witness(low, high, rng)
@@ -152,15 +152,13 @@ class Rises(_Sloped):
 
     def witness(self, low: Floats, high: Floats, rng: np.random.Generator) -> Floats | None:
         pairs = self.pairs(low, high, rng)
+        pair = pairs[np.argmin(rises := self._rises(self.subject.values(pairs.reshape(-1, low.shape[1]))))]
+        return None if rises.min() >= 0 or self._rises(np.array(list(map(self.subject.value, pair))))[0] >= 0 else pair
+
+    def _rises(self, values: Floats) -> Floats:
+        """Within each pair, with the slack and the values' own rounding added."""
         with np.errstate(invalid="ignore"):
-            rises = self.sign * np.diff(self.subject.values(pairs.reshape(-1, low.shape[1])).reshape(-1, 2))[:, 0]
-        pair = pairs[np.argmin(rises)]
-        if (
-            rises.min() >= -self.slack
-            or self.sign * (self.subject.value(pair[1]) - self.subject.value(pair[0])) >= -self.slack
-        ):
-            return None
-        return pair
+            return self.sign * (values[1::2] - values[::2]) + self.slack + 1e-13 * abs(values[::2])
 
 
 def _signed(found: Enclosure, sign: int) -> Enclosure:

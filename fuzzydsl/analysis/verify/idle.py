@@ -16,6 +16,7 @@ from fuzzydsl.compiler.reverse import pruned
 from fuzzydsl.compiler.tape import Tape
 from fuzzydsl.compiler.unroll import unroll
 from fuzzydsl.ir.model import Model
+from fuzzydsl.ir.rules import tests_in
 
 PROBES, MOST_SEARCHES = 2_048, 200
 
@@ -28,12 +29,18 @@ def idle_rules(model: Model, steps: float) -> list[int]:
     flat = unroll(replace(program, code=Code(*pruned(program.code, ["degree"]))))
     axes = list(map(Axis, inputs))
     fires = {number: _fires(strength) for number, strength in enumerate(flat.strengths, 1) if not _is_unused(strength)}
-    if model.holding and model.feeding:  # a held result could make any rule fire that reads it
-        fires = {
-            number: node
-            for number, node in fires.items()
-            if not any(part.op == "hull" or part.op.endswith("mean") for part in ordered([node]))
-        }
+    held = {output.name for output in model.holding}  # could be anything, as could what is worked out from those
+    for output in model.evaluation_order:
+        held |= {output.name} if held.intersection(model.reads[output.name]) else set()
+    chains = any(block.chaining == "degree" for block in model.blocks)
+    unknown = set(model.all_outputs) if held and chains else held
+    fires = {
+        n: node
+        for n, node in fires.items()
+        if not any(t.variable in unknown for t in tests_in(model.rules[n - 1].premise))
+    }
+    if not fires:
+        return []
     space, tape = Space(axes, flat.inputs, list(fires.values())), Tape(flat.inputs, list(fires.values()))
     rows = space.points(*space.whole(PROBES), np.random.default_rng(0))
     seen = np.any([(tape(part, part).low > 0.5).any(axis=0) for part in np.array_split(rows, 16)], axis=0)

@@ -33,7 +33,7 @@ class Subject:
         self, default: float | None, upstream: Callable[[Output], float | None] = lambda output: output.fallback
     ) -> Model:
         """The model with this output as its only result. Within the ranges, `outside` makes no difference."""
-        others = (output for output in self.model.all_outputs.values() if output is not self.output)
+        others = (output for output in self.model.all_outputs.values() if output.name != self.output.name)
         return replace(
             self.model,
             inputs=tuple(replace(variable, outside="extrapolate", missing=()) for variable in self.model.inputs),
@@ -113,14 +113,21 @@ class Subject:
         return next((row[None] for row in suspects if predictor.row(row.tolist())[1].unfired), None)
 
     @cached_property
-    def size(self) -> float:
-        """The output's spread, by which tolerances are measured."""
-        shares = np.random.default_rng(0).random((len(self.axes), 64))
+    def _seen(self) -> Floats:
+        """Some results, from where the inputs' terms lie."""
+        shares = np.random.default_rng(0).random((len(self.axes), 64)) - 0.5
         columns = [
-            axis.between(np.array(axis.span[:1]), np.array(axis.span[1:]), own)
-            for axis, own in zip(self.axes, shares, strict=True)
+            a.snapped(np.clip(a.origin + a.scale * own, *a.span)) for a, own in zip(self.axes, shares, strict=True)
         ]
         values = self.values(np.column_stack(columns))
-        values = values[np.isfinite(values)]
-        spreads = [np.ptp(np.quantile(values, [0.1, 0.9])), 1e-3 * np.median(abs(values))] if len(values) else [0.0]
-        return float(min(max(spreads) or 1.0, np.ptp(self.output.range or (0, np.inf))))
+        return values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+
+    @cached_property
+    def spread(self) -> float:
+        spread = max(np.ptp(np.quantile(self._seen, [0.1, 0.9])), 1e-3 * np.median(abs(self._seen))) or 1.0
+        return float(min(spread, np.ptp(self.output.range or (0, np.inf))))
+
+    @cached_property
+    def size(self) -> float:
+        """What tolerances are measured by: its spread, unless the smaller of its values would be lost in that."""
+        return min(self.spread, max(1.0, float(np.quantile(abs(self._seen), 0.1))))

@@ -145,7 +145,7 @@ def _function(op: int, a: Any, b: Any, odd: Any) -> tuple[Any, Any, Any]:
     if op == TAN:
         low, high = tan(a), tan(b)
         branch = (b - a < 3.0) & (low <= high)
-        return where(branch, low, -inf), where(branch, high, inf), odd
+        return where(branch, low, -inf), where(branch, high, inf), where(branch, odd, 1.0)
     # Neither bends by more than 1, which limits how far it can bulge beyond its values at the ends.
     first, last = (sin(a), sin(b)) if op == SIN else (cos(a), cos(b))
     bulge = (b - a) * (b - a) * 0.126
@@ -158,7 +158,7 @@ def _mean(r: Any, members: Any, count: int, logarithms: bool, spare: Any, target
     top = -inf
     for k in range(count):
         top = max(top, r[LANES * (members[k] + 1)])
-    odd, active, negative, sure, size = 0.0, 0, 0.0, 0.0, 0.0
+    odd, active, negative, sure, lowest, highest = 0.0, 0, 0.0, 0.0, inf, -inf
     for k in range(count):
         weight, value = LANES * members[k], LANES * members[count + k]
         low, high, odd = r[weight], r[weight + LANES], max(odd, r[weight + 2 * LANES])
@@ -170,9 +170,9 @@ def _mean(r: Any, members: Any, count: int, logarithms: bool, spare: Any, target
         low, high = where(low > 1e-150, low * (1 - slack), 0.0), max(high * (1 + slack), 1e-150)
         spare[4 * active], spare[4 * active + 1] = low, high
         spare[4 * active + 2], spare[4 * active + 3] = r[value], -r[value + LANES]
-        size = max(size, abs(r[value]), abs(r[value + LANES]))
+        lowest, highest = min(lowest, r[value]), max(highest, r[value + LANES])
         odd, sure, active = max(odd, r[value + 2 * LANES]), sure + low, active + 1
-    least, most = -inf, inf
+    least, most, size = -inf, inf, max(abs(lowest), abs(highest))
     if not active:
         least, most, odd = inf, -inf, 1.0
     elif abs(top) == inf or (not logarithms and top <= 0.0) or 2 * negative > sure:
@@ -180,6 +180,8 @@ def _mean(r: Any, members: Any, count: int, logarithms: bool, spare: Any, target
     elif size < inf:
         error = size * (2 * EPSILON * (active + 2) + (4 * negative / (sure - negative) if negative else 0.0))
         least, most = _least(spare, active, 2) - error, error - _least(spare, active, 3)
+        if not negative:  # whatever the rounding, the exact mean lies among the values
+            least, most = max(least, lowest), min(most, highest)
     r[LANES * target], r[LANES * (target + 1)], r[LANES * (target + 2)] = least, most, odd
 
 

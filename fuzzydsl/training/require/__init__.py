@@ -21,6 +21,7 @@ EFFORT = 0.1  # of each round's proofs
 MOST_ROWS = 4_096  # at which the fit is kept; its numbers were found from all
 LEAST_MARGIN, MOST_MARGIN = 0.005, 0.08
 SLIGHT, DEAR = 0.02, 0.15  # in error: a cost not worth moving the terms for, and the most that a proof is worth
+HOPELESS = 0.2  # a share proved at which no margin will bring a proof
 MOST_NUMBERS = 2_000
 
 
@@ -32,6 +33,11 @@ class Moved(NamedTuple):
     @property
     def verdict(self) -> str:
         return overall([attempt.claim for attempt in self.attempts])
+
+    @property
+    def doubt(self) -> list[int]:
+        """The verdicts, the worst first. Less is better."""
+        return sorted((VERDICTS.index(attempt.claim.verdict) for attempt in self.attempts), reverse=True)
 
 
 @dataclass(frozen=True)
@@ -53,13 +59,14 @@ class Require(Stage):
         best, has_both = start, 0 < np.sum(trained.space.outputs >= 0) < trained.space.size
         for tune in ("consequents", "all")[not has_both :]:
             moved = _moved(start, Projection(Objective(model, inner, tune), trained), context)
-            best = min(best, moved, key=lambda each: (VERDICTS.index(each.verdict), each.error))
-            if best.verdict == "proved" and best.error <= start.error * (1 + SLIGHT):
+            best = min(best, moved, key=lambda each: (each.doubt, each.error))
+            if best.verdict == "undecided" or (best.verdict == "proved" and best.error <= start.error * (1 + SLIGHT)):
                 break
-        if names := _doubted_inputs(best, rows):
-            plain = _judged(without_tests(model, np.ones(len(model.rules)), names), rows)
-            moved = _moved(plain, Projection(Objective(plain.model, inner), trained), context)
-            if VERDICTS.index(moved.verdict) < VERDICTS.index(best.verdict) and moved.error <= best.error * (1 + DEAR):
+        if trends := _doubted_trends(best, rows):
+            names = list(dict.fromkeys(trend.input for trend in trends))
+            plain = without_tests(model, np.ones(len(model.rules)), names)
+            moved = _moved(start._replace(model=plain), Projection(Objective(plain, inner), trained, trends), context)
+            if moved.doubt < best.doubt and moved.error <= best.error * (1 + DEAR):
                 context.notes.append(f"to allow a proof, no premise tests {', '.join(f'`{name}`' for name in names)}")
                 best = moved
         return best.model, context.rows
@@ -78,17 +85,19 @@ def _obstacle(objective: Objective) -> str:
     return f"over {MOST_NUMBERS:,} free numbers" if size > MOST_NUMBERS else "" if size else "no free number"
 
 
-def _doubted_inputs(moved: Moved, rows: Rows) -> list[str]:
-    """Those of trends that are not proved, if training made their terms.
+def _doubted_trends(moved: Moved, rows: Rows) -> list[Trend]:
+    """Those that are not proved, where the spec gives the input no terms of its own.
 
-    Where no premise tests an input, the slope along it is a mean of the equations' own, which is far easier to bound.
+    If no premise tests an input, the slope along it is a mean of the equations' own, and has their sign.
     """
     model, spec = moved.model, rows.dataset.model
     claims = zip(model.requirements, moved.attempts, strict=True)
-    names = dict.fromkeys(
-        each.input for each, found in claims if isinstance(each, Trend) and found.claim.verdict != "proved"
-    )
-    return [name for name in names if model.variables[name].terms and not spec.variables[name].terms]
+    trends = [each for each, found in claims if isinstance(each, Trend) and found.claim.verdict != "proved"]
+    return [
+        trend
+        for trend in trends
+        if not spec.variables[trend.input].terms and model.has_equations(model.all_outputs[trend.output])
+    ]
 
 
 def _moved(start: Moved, projection: Projection, context: Context) -> Moved:
@@ -111,6 +120,11 @@ def _moved(start: Moved, projection: Projection, context: Context) -> Moved:
         sound = sound or (moved if moved.verdict == "undecided" else None)  # the least changed with no known fault
         verdicts = {constraints: moved.attempts[place].claim.verdict for place, constraints in kept.items()}
         widest = all(c.margin >= MOST_MARGIN for c, verdict in verdicts.items() if verdict != "proved")
+        widest |= (
+            done > 0
+            and min(attempt.claim.proved_share for attempt in moved.attempts) < HOPELESS
+            and moved.verdict == "undecided"
+        )
         if (widest and moved.verdict == "undecided") or (is_stuck and (widest or moved.verdict == "broken")):
             break
         for constraints, verdict in verdicts.items():

@@ -10,6 +10,8 @@ from functools import partial
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats
+from fuzzydsl.ir.expressions import names_in
+from fuzzydsl.ir.requirements import Trend
 from fuzzydsl.training import ridge
 from fuzzydsl.training.objective import Jacobian, Objective
 from fuzzydsl.training.priors import TERM_PRECISION
@@ -20,8 +22,12 @@ PASSES, STEPS = 8, 12
 
 
 class Projection:
-    def __init__(self, objective: Objective, trained: Objective) -> None:
-        """It takes the objective over, whose targets become what the `trained` model predicts."""
+    def __init__(self, objective: Objective, trained: Objective, trends: Sequence[Trend] = ()) -> None:
+        """It takes the objective over, whose targets become what the `trained` model predicts.
+
+        Each rule's own equation is made to follow the `trends`.
+        """
+        self.walls = _signs(objective, trends)
         self.objective, self.stiffness = objective, iter(STIFFNESS)
         self.size = objective.space.size
         outputs = range(len(objective.model.outputs))
@@ -48,7 +54,8 @@ class Projection:
         return float(self.objective.spreads[self.values[constraints.output].channels[0]])
 
     def _slacks(self, constraints: Sequence[Constraints], jacobians: list[Jacobian], point: Floats) -> Floats:
-        return np.hstack([c.slacks(partial(_rows, jacobians, point), self._unit(c)) for c in constraints])
+        walls = np.vstack([self.walls[: jacobians[0].size], np.append(point, 1) @ self.walls])
+        return np.hstack([walls, *(c.slacks(partial(_rows, jacobians, point), self._unit(c)) for c in constraints)])
 
     def _descend(self, constraints: Sequence[Constraints], point: Floats, stiffness: float) -> Floats:
         def cost(at: Floats) -> float:
@@ -73,6 +80,17 @@ class Projection:
             if gain < 2e-3:
                 break
         return point
+
+
+def _signs(objective: Objective, trends: Sequence[Trend]) -> Floats:
+    """A slack for each coefficient of a trend's input. Training's own bases all rise with their input."""
+    space, outputs, walls = objective.space, list(objective.model.all_outputs), []
+    for trend in trends:
+        for column, c in enumerate(space.coordinates):
+            if c.basis and c.output == outputs.index(trend.output) and names_in(c.basis) == [trend.input]:
+                walls.append(wall := np.zeros(space.size + 1))
+                wall[column], wall[-1] = trend.sign, trend.sign * c.value / space.units[column] - 0.002
+    return np.reshape(walls, (-1, space.size + 1)).T
 
 
 def _rows(jacobians: list[Jacobian], point: Floats, inputs: Floats, output: int) -> Floats:
