@@ -137,12 +137,22 @@ def _with_units(header: Header, records: Sequence[Record], wanted: Wanted) -> He
         units = [bare(cell) * (cell != name and not ruled) for name, cell in zip(header.names, cells, strict=False)]
         notes = (f"row {records[place][0]} holds only dashes, and is taken as a row of units",) * dashes
         return header._replace(units=units, body=place + 1, notes=notes)
-    found = [at for places in wanted.match(header.names).values() for at in places]
-    repeats = all(cells[at:] and tidy(cells[at]) == header.names[at] for at in found)
-    if found and repeats and not any(map(is_reading, cells)):  # headings that are merged over several rows
+    if _is_lower_tier(cells, header.names, below, wanted):
         names = [tidy(lower) or name for name, lower in zip(header.names, chain(cells, repeat("")), strict=False)]
         return _with_units(header._replace(names=names, body=place + 1), records, wanted)
     return header
+
+
+def _is_lower_tier(cells: list[str], names: list[str], below: list[list[str]], wanted: Wanted) -> bool:
+    """Under headings that are merged over several rows, a row repeats them, or has only the subheadings of others."""
+    found = [at for places in wanted.match(names).values() for at in places]
+    if not found or len(cells) <= max(found) or any(map(is_reading, cells)):
+        return False
+    if all(tidy(cells[at]) == names[at] for at in found):
+        return True
+    words = [at for at, cell in enumerate(cells[: len(names)]) if cell]
+    heads_numbers = all(not is_blank(cells[at]) and any(is_number(r[at]) for r in below if r[at:]) for at in words)
+    return heads_numbers and set(words).isdisjoint(found) and any(not names[at] for at in words)
 
 
 def trimmed(cells: list[str]) -> list[str]:

@@ -231,3 +231,8 @@ def test_an_inner_output_without_a_column_could_be_hidden():
 
 def test_a_mistaken_code_page_is_named_as_a_cause():
     assert "as UTF-8" in refusal("a;Prùtok\n1;2\n", LINEAR.replace("input b", "input b (from = Průtok)"))
+
+
+def test_subheadings_of_other_columns_are_no_row():
+    assert predicted("a,Quality,,b\n,wet,dry,\n1,7,8,2\n") == [21]
+    assert predicted("a,wet,dry,b\n,Bad,Bad,\n1,7,8,2\n") == pytest.approx([nan, 21], nan_ok=True)
