@@ -59,8 +59,8 @@ def read_text(path: StrPath) -> str:
 
 
 def plain_text(text: str) -> str:
-    """Without a byte-order mark, and with one kind of line end."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    """Without a byte-order mark or DOS's end-of-file mark, and with one kind of line end."""
+    return text.removeprefix("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_encoded(path: StrPath, stream: BinaryIO | None = None) -> tuple[bytes, str]:

@@ -171,6 +171,13 @@ def test_a_file_that_would_give_other_results_is_refused():
         )
 
 
+@pytest.mark.parametrize(("option", "norms"), [("(defuzzify = largest_of_max)", ""), ("", "(and = drastic_product)")])
+def test_where_fuzzylites_tolerance_shows_is_said(option, norms):
+    head, notes = f"{INPUTS}output y in [0, 9] {option} {{ up = ramp(1, 9) }}\n", []
+    fuzzydsl.parse(f"{head}rules {norms} {{ if a is low and b is low then y is up }}").emit("fll", note=notes.append)
+    assert any("within 1e-6" in note for note in notes)
+
+
 def test_what_only_one_tool_opens_is_said():
     model, notes = fuzzydsl.parse(SUGENO.replace("gaussian(2, 1)", "bell(2, 1, 1.5)")), []
     assert "probor" in model.emit("fis", note=notes.append)

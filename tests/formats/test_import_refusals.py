@@ -37,6 +37,7 @@ CASES = [
     ("fis", SUGENO, "[0.3 -1 2]", "[0.3 2]", "takes 3 numbers"),
     ("fll", FLL, "Ramp 10 0", "Rampe 10 0", "no kind of term `Rampe`"),
     ("fll", FLL, "Ramp 10 0", "Ramp 10,5 0", "found `10,5`"),
+    ("fll", FLL, "with 0.8", "with 0,8", "comma for decimals"),
     ("fll", FLL, "Ramp 10 0", "Ramp 10 0 2", "height"),
     ("fll", FLL, "Ramp 10 0", "Discrete 5 0 1 1", "to the left of the one before"),
     ("fll", FLL, "Ramp 10 0", "Function speed / 6", "moves with `speed`"),
@@ -137,3 +138,9 @@ def test_mutated_files_are_read_or_refused(format, tmp_path):
         assert fuzzydsl.parse(str(model)) == model
         read += 1
     assert 10 < read < 200
+
+
+@pytest.mark.parametrize(("format", "text"), [("fis", FIS), ("fll", FLL), ("fcl", FCL)], ids=["fis", "fll", "fcl"])
+def test_pasted_spaces_and_an_end_of_file_mark_are_no_fault(tmp_path, format, text):
+    untidy = text.replace(" ", "\N{NO-BREAK SPACE}") + "\x1a"
+    assert str(load(tmp_path, f"a.{format}", untidy)) == str(load(tmp_path, f"a.{format}", text))

@@ -77,12 +77,18 @@ class RuleReader:
         rules = [Rule(premise, [self.conclusion()], at=text, notes=self.file.notes(text))]
         while True:
             if weighted := self.take("with"):
-                rules[-1].weight = self.file.number(self.pop())
+                rules[-1].weight = self.weight()
             if not self.take("and", ","):
                 self.expect("")
                 return rules
             rules += [Rule(premise, [], at=text)] if weighted else []
             rules[-1].conclusions.append(self.conclusion())
+
+    def weight(self) -> float:
+        word = self.pop()
+        if self.tokens[-1].text == "," and self.tokens[-2].is_number:
+            self.report.fail(word, "this weight seems to have a comma for decimals", "write a point for decimals")
+        return self.file.number(word)
 
     def pop(self) -> Piece:
         return self.tokens.pop() if len(self.tokens) > 1 else self.tokens[0]

@@ -95,7 +95,7 @@ class File:
                 notes = self.by_line[last_line] if self.line(match.start()) == last_line else waiting
                 notes += self._notes(found)
                 done = match.end()
-        self.code = Piece("".join(pieces), 0)
+        self.code = Piece("".join(pieces).replace("\N{NO-BREAK SPACE}", " "), 0)  # as pasted from a web page
 
     def _notes(self, comment: Piece) -> list[str]:
         if comment.text.startswith(RECORD):

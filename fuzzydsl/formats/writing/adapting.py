@@ -107,6 +107,8 @@ def _adapt_tsukamoto(system: System, output: Variable, concluded: list[Term], ta
 
 def _adapt_maximum(output: Variable, target: Target) -> None:
     assert output.method and output.range
+    if target.among("fuzzylite"):
+        target.note("fuzzylite 6 takes heights within 1e-6 of each other as equal, so its maximum can lie elsewhere")
     if output.method.method == "mean_of_max":
         if target.among("fuzzylite"):
             target.note("where two separate peaks are equally high, fuzzylite 6 takes the middle of the first")

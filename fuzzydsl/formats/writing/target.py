@@ -57,6 +57,8 @@ class Target:
             self.notes.append(text)
 
     def norm(self, norm: str) -> str:
+        if norm.startswith("drastic") and "fuzzylite" in self.tools:
+            self.note(f"fuzzylite 6 rounds a degree within 1e-6 of 0 or 1 in `{norm}`, which can change results widely")
         names = {self._norms(tool).get(norm) for tool in self.tools}
         if len(names) > 1 and None not in names:
             self.refuse(f"`{norm}`, which they name differently (see `--tool`)")
