@@ -11,10 +11,6 @@ from fuzzydsl.compiler.arrays import Flags, Floats
 from fuzzydsl.compiler.graph import Node, apply, ordered, real, where
 from fuzzydsl.compiler.kernels import LANES
 
-_OPERATIONS = (
-    "+ - * / square neg abs min max where < <= == hull within middle exp log sqrt sin cos tan tanh mean log_mean"
-)
-_CODES = {op: code for code, op in enumerate(_OPERATIONS.split())}
 ANYTHING = apply("hull", -inf, inf)
 _ALIASES = {"and": "min", "or": "max", "decay": "exp"}
 _COSTS = {"/": 3, "exp": 8, "log": 10, "sqrt": 3, "sin": 30, "cos": 30, "tan": 30, "tanh": 30}  # in additions
@@ -41,6 +37,8 @@ class Enclosure(NamedTuple):
 
 class Tape:
     def __init__(self, inputs: Sequence[Node], roots: Sequence[Node]) -> None:
+        from fuzzydsl.compiler.kernels.intervals import CODES
+
         roots = _primitive(roots)
         nodes = ordered(roots)
         constants = [node for node in nodes if node.is_constant]
@@ -55,10 +53,10 @@ class Tape:
                 self.size += 1
             slots[node] = free.pop()
             if node.op.endswith("mean"):
-                code += _CODES[node.op], slots[node], len(members), len(args) // 2, 0
+                code += CODES[node.op], slots[node], len(members), len(args) // 2, 0
                 members += args
             else:
-                code += _CODES[node.op], slots[node], *(args * 3)[:3]
+                code += CODES[node.op], slots[node], *(args * 3)[:3]
             self.cost += _MEMBER_COST * len(args) if node.op.endswith("mean") else _COSTS.get(node.op, 1)
             free += [slots[arg] for arg in dict.fromkeys(node.args) if arg.args and last_use[arg] is node]
         self.code, self.members, self.roots = (

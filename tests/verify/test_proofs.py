@@ -179,6 +179,9 @@ FALSE_CLAIMS = {
     + "; rules { if x is any then y = x }; require y in [1.001, inf]",
     "an input with no range": """input x { low = sigmoid(0, -1); high = sigmoid(0, 1) }; output y
         rules { if x is low then y = -x - 5; if x is high then y = x - 5 }; require y in [0, inf]""",
+    "a jump beside a vast number": ALWAYS % ("0.5 * rectangle(-1e20, 2.3)", "") + "; " + RISES.replace("-", ""),
+    "a value that turns nan": ALWAYS % ("ramp(0, 1)", "")
+    + "; rules { if x is any then y = x - min(0.003, sqrt(2.3 - x) * 0) }; require y increases with x",
     "a pole": ALWAYS % ("ramp(0, 1)", "")
     + "; rules { if x is any then y = x + 1e-6 * tan(x) }; require y increases with x",
     "a result that is held": ALWAYS % ("rectangle(1, 30)", ", default = previous(0)")

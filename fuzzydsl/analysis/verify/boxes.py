@@ -17,7 +17,7 @@ FARTHEST = 1e30  # stands in for the end of a range that has none
 class Axis:
     def __init__(self, variable: Input) -> None:
         self.codes = np.sort(list(variable.categories.values)) if variable.categories else None
-        ends = variable.range or (-np.inf, np.inf) if self.codes is None else self.codes[[0, -1]]
+        ends = variable.limits if self.codes is None else self.codes[[0, -1]]
         self.span = float(max(ends[0], -FARTHEST)), float(min(ends[1], FARTHEST))
         self.bounded = all(map(isfinite, ends))
         numbers = [number.value for term in variable.terms for number in term.all_numbers]

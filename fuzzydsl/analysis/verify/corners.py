@@ -37,6 +37,7 @@ def corners_of(term: Node, span: Span) -> Corners:
     if span[0] >= span[1]:
         return Corners([], 0.0, [], None)
     shape = Shape(Template(formula, ""), Use(), numbers)
+    size = min(size, max(map(abs, span)))
     knots = shape.corners((span[0] - 1e-3 * size, span[1] + 1e-3 * size))
     found, looks = knots[1:-1], sorted([*knots, *(a + (b - a) / 2 for a, b in pairwise(knots))])
     seam = SEAM * (max(map(abs, found), default=0.0) or size)

@@ -8,11 +8,10 @@ import numpy as np
 from fuzzydsl.analysis.verify.boxes import Axis, Space
 from fuzzydsl.analysis.verify.goals import Never
 from fuzzydsl.analysis.verify.search import search
-from fuzzydsl.analysis.verify.subject import STRIPS
+from fuzzydsl.analysis.verify.subject import STRIPS, bare_inputs
 from fuzzydsl.compiler.graph import Node, ordered
 from fuzzydsl.compiler.lowering import lower
-from fuzzydsl.compiler.program import Code
-from fuzzydsl.compiler.reverse import pruned
+from fuzzydsl.compiler.reverse import only
 from fuzzydsl.compiler.tape import Tape
 from fuzzydsl.compiler.unroll import unroll
 from fuzzydsl.ir.model import Model
@@ -23,10 +22,10 @@ PROBES, MOST_SEARCHES = 2_048, 200
 
 def idle_rules(model: Model, steps: float) -> list[int]:
     """Counted from 1. Each is proved; one that might be idle is left out."""
-    inputs = tuple(replace(variable, outside="extrapolate", missing=()) for variable in model.inputs)
+    inputs = bare_inputs(model)
     outputs = tuple(replace(output, default=output.fallback) for output in model.outputs)
     program = lower(replace(model, inputs=inputs, outputs=outputs), standalone=True, bounding=STRIPS)
-    flat = unroll(replace(program, code=Code(*pruned(program.code, ["degree"]))))
+    flat = unroll(only(program, "degree"))
     axes = list(map(Axis, inputs))
     fires = {number: _fires(strength) for number, strength in enumerate(flat.strengths, 1) if not _is_unused(strength)}
     held = {output.name for output in model.holding}  # could be anything, as could what is worked out from those

@@ -164,7 +164,11 @@ def _chained(node: Node, args: list[Node], parts: list[Gradient]) -> Gradient:
             return {x: b * apply("^", a, b - 1) * p for x, (p, _) in pairs.items()}
     whole = Node.of(node.op, tuple(args))
     factors = [slope(whole, place) if part else _ZERO for place, part in enumerate(parts)]
-    return {x: fold("+", [_times(f, p) for f, p in zip(factors, pair, strict=False)]) for x, pair in pairs.items()}
+    # A factor of 0 stays: beside it may be the unbounded slope that marks where a value turns nan.
+    return {
+        x: fold("+", [_ZERO, *(f * p for f, p in zip(factors, pair, strict=False) if p is not _ZERO)])
+        for x, pair in pairs.items()
+    }
 
 
 def _is_continuous(choice: Node) -> bool:

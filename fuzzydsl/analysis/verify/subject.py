@@ -13,15 +13,20 @@ from fuzzydsl.compiler.graph import Node, ordered, real
 from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.compiler.lowering.shapes import Span
 from fuzzydsl.compiler.predictor import Predictor
-from fuzzydsl.compiler.program import OUTPUTS, UNFIRED, Code, Program
-from fuzzydsl.compiler.reverse import pruned
+from fuzzydsl.compiler.program import OUTPUTS, UNFIRED, Program
+from fuzzydsl.compiler.reverse import only
 from fuzzydsl.compiler.tape import Tape
 from fuzzydsl.compiler.unroll import Unrolled, unroll
 from fuzzydsl.ir.model import Model
-from fuzzydsl.ir.variables import Output
+from fuzzydsl.ir.variables import Input, Output
 
 STRIPS, FINE_STRIPS = 128, 4_096
 MOST_SLOPES = 60_000  # nodes times inputs; a larger graph gets plain interval arithmetic, if that can serve
+
+
+def bare_inputs(model: Model) -> tuple[Input, ...]:
+    """Within the ranges, and with every value a reading, these options make no difference."""
+    return tuple(replace(variable, outside="extrapolate", missing=()) for variable in model.inputs)
 
 
 class Subject:
@@ -32,11 +37,11 @@ class Subject:
     def alone(
         self, default: float | None, upstream: Callable[[Output], float | None] = lambda output: output.fallback
     ) -> Model:
-        """The model with this output as its only result. Within the ranges, `outside` makes no difference."""
+        """The model with this output as its only result."""
         others = (output for output in self.model.all_outputs.values() if output.name != self.output.name)
         return replace(
             self.model,
-            inputs=tuple(replace(variable, outside="extrapolate", missing=()) for variable in self.model.inputs),
+            inputs=bare_inputs(self.model),
             outputs=(replace(self.output, hidden=False, default=default),),
             hidden=tuple(replace(output, hidden=True, default=upstream(output)) for output in others),
         )
@@ -53,7 +58,7 @@ class Subject:
         return Subject(self.model, self.output, FINE_STRIPS) if coarse and self.strips < FINE_STRIPS else None
 
     def _unrolled(self, result: str) -> Unrolled:
-        return unroll(replace(self.program, code=Code(*pruned(self.program.code, [result]))))
+        return unroll(only(self.program, result))
 
     @cached_property
     def gaps(self) -> tuple[list[Node], Node]:

@@ -15,9 +15,14 @@ from fuzzydsl.compiler.kernels.lanes import LANES, lanes, maximum, minimum, wher
 from fuzzydsl.compiler.kernels.memory import load_rows, scalars, store_rows, vectors
 
 EPSILON = 2.0**-52
-# In the order in which `compiler.tape` numbers them.
 ADD, SUBTRACT, MULTIPLY, DIVIDE, SQUARE, NEGATE, ABS, MIN, MAX, WHERE, LESS, AT_MOST, EQUAL = range(13)
 HULL, WITHIN, MIDDLE, EXP, LOG, SQRT, SIN, COS, TAN, TANH, MEAN, LOG_MEAN = range(13, 25)
+CODES = {
+    "+": ADD, "-": SUBTRACT, "*": MULTIPLY, "/": DIVIDE, "square": SQUARE, "neg": NEGATE, "abs": ABS, "min": MIN,
+    "max": MAX, "where": WHERE, "<": LESS, "<=": AT_MOST, "==": EQUAL, "hull": HULL, "within": WITHIN,
+    "middle": MIDDLE, "exp": EXP, "log": LOG, "sqrt": SQRT, "sin": SIN, "cos": COS, "tan": TAN, "tanh": TANH,
+    "mean": MEAN, "log_mean": LOG_MEAN,
+}  # fmt: skip
 called = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
 
 

@@ -1,7 +1,7 @@
 """Model to Program: inference, written once for every back end and target."""
 
 from itertools import count
-from math import inf, nan
+from math import nan
 
 from fuzzydsl.compiler.graph import Array, Node, apply, fold, maximum, minimum, real, where
 from fuzzydsl.compiler.lowering.classes import Scores, Votes, likeliest
@@ -91,7 +91,7 @@ def _finished(output: Output, value: Node, build: Builder) -> Node:
     if output.transform == "log":
         value = apply("exp", value)
     if output.clamp:
-        limits = build.constants("OUTPUT_RANGE", output.range or (-inf, inf), "low, high", 2)
+        limits = build.constants("OUTPUT_RANGE", output.limits, "low, high", 2)
         value = minimum(maximum(value, limits[0]), limits[1])
     return value
 

@@ -1,7 +1,5 @@
 """A small program of its own, so that predicting costs no more: is a row within the ranges, yet in no familiar box?"""
 
-from math import inf
-
 from fuzzydsl.compiler.graph import Node, where, whole
 from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Builder, Program
 from fuzzydsl.ir.familiarity import familiar_boxes
@@ -13,7 +11,7 @@ def lower_familiarity(model: Model) -> Program | None:
     if not (boxes := familiar_boxes(model)):
         return None
     build, width = Builder([], sizes={"INPUTS": len(model.inputs), "OUTPUTS": 1}), 2 * INPUTS.size
-    ranges = [end for variable in model.inputs for end in variable.range or (-inf, inf)]
+    ranges = [end for variable in model.inputs for end in variable.limits]
     ends = [end for box in (ranges, *boxes) for end in box]
     table = build.constants("FAMILIAR_BOXES", ends, "the ranges, then boxes around the training rows", len(ranges))
 

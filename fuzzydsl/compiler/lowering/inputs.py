@@ -18,7 +18,7 @@ def read_inputs(inputs: Sequence[Input], build: Builder, results: int = 0, boxed
     `boxed` inputs are known not to lie far out.
     """
     count = INPUTS.size if build.sizes["INPUTS"] == len(inputs) else build.size("READINGS", len(inputs))
-    ends = [end for variable in inputs for end in variable.range or (-inf, inf)]
+    ends = [end for variable in inputs for end in variable.limits]
     ranges = build.constants("RANGES", ends, "each input's low and high end", 2)
     excess = build.variable("excess", 0)  # over the ranges; not finite if an input is not
     with build.loop(count, "Keep the inputs within their ranges.") as k:
@@ -58,7 +58,7 @@ def pass_on(output: Output, result: Node, held: Node, value: Node, build: Builde
     """Make a result a reading for later rules, as `outside = hold` would. Gives whether it has no value."""
     result = build.variable("passed", result)
     known = where(abs(result) < inf, result, 0)  # a nan would spoil derivatives even where it is masked
-    ends = build.constants("RESULT_RANGE", output.range or (-inf, inf), "low, high", 2)
+    ends = build.constants("RESULT_RANGE", output.limits, "low, high", 2)
     build.assign(Write(held, minimum(maximum(known, ends[0]), ends[1])), Write(value, known))
     return where(abs(result) < inf, 0, 1) > 0
 
