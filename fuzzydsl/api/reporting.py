@@ -49,4 +49,5 @@ def study_of(result: Result) -> Study:
         result.stages,
         result.candidates,
         evidence.untuned if evidence else None,
+        result.claims,
     )

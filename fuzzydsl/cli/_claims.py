@@ -15,13 +15,16 @@ from fuzzydsl.ir.spelling import spell_float, spell_list
 if TYPE_CHECKING:
     from fuzzydsl.analysis.verify import Claim
 
+MOST_EFFORT = 1e6
+
 
 def exit_code(claims: Sequence[Claim]) -> int:
     verdicts = {claim.verdict for claim in claims}
     return 1 if "broken" in verdicts else 3 if "undecided" in verdicts else 0
 
 
-def print_claims(claims: Sequence[Claim]) -> None:
+def print_claims(claims: Sequence[Claim], path: str, effort: float = 1.0) -> None:
+    """`path` and `effort` are the model's file and the search that was made, for the hint on a longer one."""
     for claim in claims:
         colour = {"proved": "green", "broken": "red"}.get(claim.verdict, "yellow")
         click.echo(f"{click.style(f'{claim.verdict:9}', fg=colour)}  {claim.claim}")
@@ -30,9 +33,12 @@ def print_claims(claims: Sequence[Claim]) -> None:
             click.echo(f"{'':11}{' '.join(map(_pair, row.items()))}{outcome}")
         if claim.verdict == "undecided":
             share = f"{floor(claim.proved_share * 1e4 - 1e-9 * (claim.proved_share > 0)) / 100:g}%"
-            what = "" if not claim.bounds else "; the slope is within" if " with " in claim.claim else "; it is within"
-            bounds = f" {outwards(*claim.bounds)}" if claim.bounds else ""
-            click.echo(f"{'':11}proved for {share} of the space{what}{bounds}; `verify --effort 10` searches longer")
+            what = "it" if claim.claim.endswith("]") else "the slope"
+            known = claim.bounds if claim.bounds and any(map(isfinite, claim.bounds)) else None
+            bounds = f"; {what} is within {outwards(*known)}" if known else ""
+            click.echo(f"{'':11}no fault found; proved for {share} of the space{bounds}")
+    if any(claim.verdict == "undecided" for claim in claims) and effort * 10 <= MOST_EFFORT:
+        click.echo(f"{'':11}to search longer: fuzzydsl verify {shlex.quote(path)} --effort {effort * 10:g}")
 
 
 def _pair(item: tuple[str, Any]) -> str:

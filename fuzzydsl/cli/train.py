@@ -150,7 +150,7 @@ def _print_tables(result: fuzzydsl.Result, path: str) -> None:
     )
     if result.claims:
         click.echo()
-        _claims.print_claims(result.claims)
+        _claims.print_claims(result.claims, path)
         click.echo(_cost(result))
     size = f"{counted(result.model.rule_count, 'rule')}, {counted(result.model.parameter_count, 'parameter')}"
     click.echo(f"\nwrote {path}: {size}, {result.seconds:.1f} s")
@@ -165,4 +165,8 @@ def _cost(result: fuzzydsl.Result) -> str:
         for output in scores
         if (old := before[part][output].get("rmse")) is not None and (new := scores[output]["rmse"]) is not None
     ]
-    return f"the requirements took {', and '.join(changes)}"
+    return (
+        f"the requirements took {', and '.join(changes)}"
+        if len(changes) < 3
+        else "\n  ".join(["the requirements took", *changes])
+    )

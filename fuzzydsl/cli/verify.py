@@ -1,14 +1,18 @@
 import click
 
 from fuzzydsl.cli import console
-from fuzzydsl.cli._claims import exit_code, outwards, print_claims
+from fuzzydsl.cli._claims import MOST_EFFORT, exit_code, outwards, print_claims
 from fuzzydsl.ir.printer import spell_rule
 
 
 @click.command("verify")
 @click.argument("model")
 @click.option(
-    "--effort", type=click.FloatRange(0, 1e6, min_open=True), default=1.0, metavar="X", help="Search X times as long."
+    "--effort",
+    type=click.FloatRange(0, MOST_EFFORT, min_open=True),
+    default=1.0,
+    metavar="X",
+    help="Search X times as long.",
 )
 @console.jobs_option
 @console.json_option
@@ -22,7 +26,7 @@ def command(model: str, effort: float, jobs: int | None, as_json: bool) -> None:
         ranges = {name: ends._asdict() for name, ends in found.ranges.items()}
         console.print_json(found._asdict() | {"claims": [claim._asdict() for claim in found.claims], "ranges": ranges})
     else:
-        print_claims(found.claims)
+        print_claims(found.claims, model, effort)
         click.echo()
         for name, (guaranteed, reached) in found.ranges.items():
             if reached[0] <= reached[1]:

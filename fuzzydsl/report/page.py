@@ -14,7 +14,7 @@ from fuzzydsl import files
 from fuzzydsl.errors import counted
 from fuzzydsl.ir.numbers import Numbering
 from fuzzydsl.ir.printer import fingerprint
-from fuzzydsl.report import live, summary
+from fuzzydsl.report import live, summary, trust
 from fuzzydsl.report.plots import FORMATS, Plot, styled
 from fuzzydsl.report.plots.fit import fit_plots
 from fuzzydsl.report.plots.response import MOST_CURVES, MOST_OUTPUTS, response_plots
@@ -52,6 +52,8 @@ def page(study: Study) -> str:
         hashes=[b64encode(sha256(script.encode()).digest()).decode() for script in scripts],
         controls=live.controls(study),
         settings=live.settings(study),
+        requirements=trust.requirements(study),
+        intervals=list(trust.intervals(study)),
         fingerprint=fingerprint(study.model),
         measure=headline_name(study.model),
         most={"variables": MOST_VARIABLES, "curves": MOST_CURVES, "outputs": MOST_OUTPUTS},

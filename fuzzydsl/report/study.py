@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fuzzydsl.analysis.terms import span_of
+from fuzzydsl.analysis.verify import Claim
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.compiler.lowering.shapes import Span
 from fuzzydsl.compiler.predictor import Predictor
@@ -30,6 +31,7 @@ class Study:
     stages: Sequence[StageResult] = ()
     candidates: Sequence[Standing] = ()
     untuned: Model | None = None
+    claims: Sequence[Claim] = ()  # the verdicts with which training ended
 
     @cached_property
     def predictor(self) -> Predictor:

@@ -28,6 +28,7 @@ FITS = {
     "linear": "Linear fit",
     "persistence": "Same as last time",
     "free_run": "This model, running free",
+    "unconstrained": "Without the requirements",
 }
 
 

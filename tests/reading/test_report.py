@@ -141,3 +141,21 @@ def test_the_manual_shows_real_output(folder):
         texts = [re.sub(r"[\d.]+ s\n", "", text) for text in (run(command).stdout, re.sub("note: .*", "", shown))]
         found, expected = (list(map(float, re.findall(r"\d+\.?\d*", text))) for text in texts)
         assert found == pytest.approx(expected, rel=5e-3)
+
+
+def test_requirements_are_shown_with_verdicts_on_the_model_as_it_is(folder):
+    claims = "require y in [0, 9]; require y in [0, 2.5]; require y increases with b"
+    shown = words(fuzzydsl.parse(f"{STEPS}; {claims}").report())
+    assert "Proved y in [0, 9] Broken y in [0, 2.5] At a = " in shown
+    assert "Proved y increases with b" in shown
+    assert "Trust" not in words(fuzzydsl.parse(STEPS).report())
+
+
+@pytest.mark.filterwarnings("ignore:an input is outside")
+def test_intervals_are_shown_until_an_edit_voids_them(folder):
+    run("train spec.fuzzy --calibrate")
+    model, rows = fuzzydsl.load("spec.trained.fuzzy"), np.loadtxt("rows.csv", delimiter=",", skiprows=1)[60:]
+    _, low, high = model.predict(rows[:, :2], interval=0.9).T
+    held = ((low <= rows[:, 2]) & (rows[:, 2] <= high)).sum()
+    assert f"{np.median(high - low):#.3g} kg wide, and holds {held} of the 20 test rows" in words(model.report())
+    assert "90% interval" not in words(fuzzydsl.parse(str(model).replace("y = ", "y = 1 + ", 1)).report())

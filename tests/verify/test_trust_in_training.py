@@ -129,3 +129,10 @@ def test_unfamiliar_inputs(tmp_path):
     assert f"in {flags.sum()} of 303 rows" in found.stderr
     exec(model.emit("python"), emitted := {})
     assert [emitted["unfamiliar"](*row) for row in rows.tolist()] == flags.tolist()
+
+
+def test_the_hint_after_undecided_is_a_command_that_searches_longer(tmp_path):
+    (spec := tmp_path / "m.fuzzy").write_text("""input a, b in [0, 4] { t = gaussian(2, 2) }; output y
+        rules { if a is t then y = a * b - b * a + sin(a) - sin(a) }; require y in [-1e-6, 1e-6]""")
+    result = run("verify", spec, "--effort", 0.001)
+    assert (result.exit_code, f"fuzzydsl verify {spec} --effort 0.01" in result.stdout) == (3, True)
