@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 
 from fuzzydsl.data.ranges import refuse_outside
-from fuzzydsl.data.rows import Dataset, Rows, open_table
+from fuzzydsl.data.rows import Dataset, open_table
 from fuzzydsl.errors import counted
 from fuzzydsl.ir.expressions import names_in
 from fuzzydsl.ir.model import Data, Model
 from fuzzydsl.ir.printer import is_unedited
 from fuzzydsl.report.study import PARTS, Study
 from fuzzydsl.training.assessment import assess, complete, require_rows
-from fuzzydsl.training.run import digest_of
+from fuzzydsl.training.run import recorded_split
 from fuzzydsl.training.scores import Scores
-from fuzzydsl.training.sources import DEFAULT_SHARE, divide
 
 
 def of_model(model: Model, data: Any, sheet: str | None) -> Study:
@@ -39,7 +38,7 @@ def of_model(model: Model, data: Any, sheet: str | None) -> Study:
         )
         return _as_recorded(Study(model, inputs=inputs if len(inputs) else None, source=source, notes=notes))
     require_rows(everything := dataset.rows(), 1)
-    if not (split := _recorded_split(model, everything)):
+    if not (split := recorded_split(model, everything)):
         split = {"all": everything}
         if model.trained and (is_own or table.sha256 == model.trained.data_sha256):
             notes.append("training may have seen some of these rows: its own split of them cannot be drawn again")
@@ -57,22 +56,6 @@ def of_model(model: Model, data: Any, sheet: str | None) -> Study:
     if model.trained and not is_unedited(model.origin.source.text):
         notes.append("the model has been edited since it was trained; these are its scores now")
     return replace(study, fits=fits, inputs=fitted.inputs, notes=notes)
-
-
-def _recorded_split(model: Model, rows: Rows) -> dict[str, Rows] | None:
-    """The parts as training drew them, if the model's record proves that these are the same."""
-    record, stated = model.trained, model.data or Data()
-    if not record or record.data_sha256 != (rows.dataset.table.sha256 or digest_of(rows)):
-        return None
-    test, check = (DEFAULT_SHARE if share is None else share for share in (stated.test, stated.check))
-    checks = record.check_rmse or record.check_accuracy
-    if any(isinstance(part, Path) and not part.exists() for part in (test, check)) or (checks and not record.split_id):
-        return None
-    seed = np.random.SeedSequence(record.seed or 0).spawn(2)[0]
-    split = divide(rows, test if record.split_id else 0.0, check if checks else 0.0, seed)
-    if record.split_id and record.split_id != digest_of(rows, split.test)[:16]:
-        return None
-    return {name: part for name, part in split._asdict().items() if len(part)}
 
 
 def _as_recorded(study: Study) -> Study:

@@ -19,7 +19,15 @@ from fuzzydsl.training.pipeline import Candidate
 from fuzzydsl.training.rounding import rounded
 from fuzzydsl.training.scores import Scores
 from fuzzydsl.training.session import Session
-from fuzzydsl.training.sources import DEFAULT_SHARE, check_share, data_statement, divide, read_conditions, read_rows
+from fuzzydsl.training.sources import (
+    DEFAULT_SHARE,
+    check_share,
+    data_statement,
+    divide,
+    read_conditions,
+    read_rows,
+    run_seeds,
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,7 @@ class Outcome:
 def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, session: Session) -> Outcome:
     recipe, stated, earlier = Recipe(spec, refit), data_statement(spec, data), spec.trained or Trained()
     seed = (earlier.seed or 0) if seed is None else seed
-    split_seed, fit_seed = np.random.SeedSequence(seed).spawn(2)
+    split_seed, fit_seed = run_seeds(np.random.SeedSequence(seed))
     everything, notes = read_rows(recipe.spec, data), list[str]()
     require_rows(everything, 2)
     test = 0.0 if final else DEFAULT_SHARE if stated.test is None else stated.test
@@ -47,14 +55,14 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, se
     parts = {name: complete(part, f"{name} row", notes) for name, part in divided._asdict().items()}
     counts = {name: len(part) for name, part in parts.items()}
 
-    split_id = digest_of(everything, divided.test)[:16] if len(divided.test) else ""
+    split_id = _split_id(everything, divided.test)
     if split_id and recipe.inherits and split_id != earlier.split_id:
         cause = "the data or its split has changed" if earlier.split_id else "it held no rows back for testing"
         notes.append(f"no test score: this model's earlier training may have seen the test rows, since {cause}")
         split_id, parts["test"] = "", parts["test"][:0]
     if recipe.inherits and len(parts["check"]) and not (split_id and (earlier.check_rmse or earlier.check_accuracy)):
         notes.append("the check scores may flatter: this model's earlier training may have fitted those rows")
-    data_id = everything.dataset.table.sha256 or digest_of(everything)
+    table_id = data_id(everything)
 
     def recorded(model: Model, made: Candidate, **facts: Any) -> Model:
         record = Trained(
@@ -66,7 +74,7 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, se
             **recipe.learned.after(recipe.spec, model).recorded(model),
             chosen=earlier.chosen if refit else made.path,
             spec=spec.origin.path,
-            data_sha256=data_id,
+            data_sha256=table_id,
             split_id=split_id,
         )
         return replace(model, data=None if stated == Data() and not any(stated.comments) else stated, trained=record)
@@ -109,6 +117,31 @@ def _figures(assessed: dict[str, Assessment]) -> dict[str, Any]:
         for part, assessment in assessed.items()
         for key in ("rmse", "accuracy")
     }
+
+
+def recorded_split(model: Model, rows: Rows) -> dict[str, Rows] | None:
+    """The parts as training drew them, if the model's record proves that these are the same."""
+    record, stated = model.trained, model.data or Data()
+    if not record or record.data_sha256 != data_id(rows):
+        return None
+    test, check = (DEFAULT_SHARE if share is None else share for share in (stated.test, stated.check))
+    checks = record.check_rmse or record.check_accuracy
+    if any(isinstance(part, Path) and not part.exists() for part in (test, check)) or (checks and not record.split_id):
+        return None
+    seed, _ = run_seeds(np.random.SeedSequence(record.seed or 0))
+    split = divide(rows, test if record.split_id else 0.0, check if checks else 0.0, seed)
+    if record.split_id and record.split_id != _split_id(rows, split.test):
+        return None
+    return {name: part for name, part in split._asdict().items() if len(part)}
+
+
+def data_id(rows: Rows) -> str:
+    """Of the file, or of the values if they come from none."""
+    return rows.dataset.table.sha256 or digest_of(rows)
+
+
+def _split_id(rows: Rows, test: Rows) -> str:
+    return digest_of(rows, test)[:16] if len(test) else ""
 
 
 def digest_of(*parts: Rows) -> str:

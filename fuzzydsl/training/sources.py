@@ -75,8 +75,13 @@ def check_file(recipe: Recipe, rows: Rows) -> Rows | None:
     return divide(rows, 0.0, share, np.random.SeedSequence(0)).check.complete()[0] if isinstance(share, Path) else None
 
 
+def run_seeds(seed: np.random.SeedSequence) -> tuple[np.random.SeedSequence, np.random.SeedSequence]:
+    """For the split and for the fit. A stored model's split is drawn again from the first, so it must never change."""
+    return child_seed(seed, 0), child_seed(seed, 1)
+
+
 def fit_fold(recipe: Recipe, rows: Rows, check: Rows | None, seed: np.random.SeedSequence) -> Candidate:
     """Unless check rows are given, they are a share of the fold's own."""
-    split_seed, fit_seed = child_seed(seed, 0), child_seed(seed, 1)
+    split_seed, fit_seed = run_seeds(seed)
     train, own, _ = divide(rows, 0.0, check_share(recipe) if check is None else 0.0, split_seed)
     return recipe.fit(train, own if check is None else check, fit_seed)
