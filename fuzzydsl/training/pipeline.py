@@ -168,4 +168,4 @@ def _staged(step: Step, model: Model, context: Context) -> tuple[Model, Rows | N
         refuse_outside(model, context.rows.inputs, context.rows.place)
         context = replace(context, rows=clamped(context.rows))
     model, rows = step.build().run(model, context)
-    return model, rows if filters else None, {name: part for name, part in vars(context).items() if type(part) is list}
+    return model, rows if filters else None, {"notes": context.notes, "curve": context.curve, "nodes": context.nodes}

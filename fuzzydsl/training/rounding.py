@@ -63,4 +63,4 @@ def probe_rows(model: Model, rows: Rows) -> Floats:
     for place, variable in enumerate(model.inputs):
         if variable.categories:
             points[:, place] = rng.choice(list(variable.categories.values), len(points))
-    return np.concatenate([rows.inputs[:: -(-len(rows) // PROBES)], points])
+    return np.concatenate([rows.thinned(PROBES).inputs, points])

@@ -1,6 +1,6 @@
 """Making terms, equations and rules from numbers, and putting them into a model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from math import inf, log, sqrt
@@ -85,11 +85,18 @@ def everywhere(variable: Variable, spec: Model) -> Partition:
     return Partition({variable.name: [term]}, [[Is(variable.name, term.name)]])
 
 
-def equations(model: Model, bases: Sequence[Expression], coefficients: Floats) -> tuple[Conclusion, ...]:
-    """One rule's. `coefficients` has a row for each channel: a number for each basis, and last the constant."""
+def equations(
+    model: Model, bases: Sequence[Expression], coefficients: Floats, fixed: Container[Expression] = ()
+) -> tuple[Conclusion, ...]:
+    """One rule's. `coefficients` has a row for each channel: a number for each basis, and last the constant.
+
+    Training will not change the numbers of the bases that are `fixed`.
+    """
     made = []
     for (output, label), (*slopes, constant) in zip(model.channels, coefficients.tolist(), strict=True):
-        products = [Call("*", (Number(slope), basis)) for slope, basis in zip(slopes, bases, strict=True)]
+        products = [
+            Call("*", (Number(slope, basis in fixed), basis)) for slope, basis in zip(slopes, bases, strict=True)
+        ]
         made.append(
             Equation(output.name, Call("+", (*products, Number(constant))) if products else Number(constant), label)
         )

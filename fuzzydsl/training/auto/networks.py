@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from fuzzydsl.data.ranges import with_learned_ranges
 from fuzzydsl.data.rows import Dataset, Rows
 from fuzzydsl.data.table import Columns
 from fuzzydsl.ir.check import prelude
-from fuzzydsl.ir.expressions import Call, Name, Number, numbers_in
+from fuzzydsl.ir.expressions import Name, Number, numbers_in
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.numbers import Numbering, with_values
 from fuzzydsl.ir.rules import Block, Equation, Is, Rule, all_of, default_norms
@@ -29,6 +30,7 @@ from fuzzydsl.training.clustering.c_means import CMeans, Sharing
 from fuzzydsl.training.consequents import solved
 from fuzzydsl.training.objective import Objective
 from fuzzydsl.training.optimise.lm import Lm
+from fuzzydsl.training.rule_bases import equations
 from fuzzydsl.training.scores import deviations
 from fuzzydsl.training.stage import Context
 
@@ -166,16 +168,8 @@ def _model(spec: Model, centres: Floats, sigmas: Floats, coefficients: Floats, a
             for n, c in enumerate(middles)
         ]
         inputs.append(Input(name, terms=tuple(terms)))
-    conclusions = []
-    for (output, label), (*slopes, constant) in zip(spec.channels, coefficients.tolist(), strict=True):
-        products = [
-            Call("*", (Number(slope, fixed), Name(name)))
-            for slope, fixed, name in zip(slopes, idle, names, strict=True)
-        ]
-        conclusions.append(Equation(output.name, Call("+", (*products, Number(constant))), label))
-    rules = tuple(
-        Rule(all_of([Is(name, str(n)) for name in names[:tested]]), tuple(conclusions)) for n in range(len(centres))
-    )
+    conclusions = equations(spec, list(map(Name, names)), coefficients, set(map(Name, compress(names, idle))))
+    rules = tuple(Rule(all_of([Is(name, str(n)) for name in names[:tested]]), conclusions) for n in range(len(centres)))
     outputs = tuple(replace(output, terms=(), equations=(), defuzzify=None, aggregate=None) for output in spec.outputs)
     block = Block(items=rules, **default_norms(rules, prelude()))
     return replace(spec, inputs=tuple(inputs), outputs=outputs, hidden=(), blocks=(block,))

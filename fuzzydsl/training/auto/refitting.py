@@ -42,7 +42,7 @@ def refitted(trial: Trial, peers: list[Trial], lm: Lm, bench: Bench, context: Co
 
 def _with_short_premises(network: Network, lm: Lm, bench: Bench, context: Context, error: float) -> Network:
     """Without the tests that hardly matter, if a little more training makes up for them."""
-    rows = context.rows[:: -(-len(context.rows) // 5_000)]
+    rows = context.rows.thinned(5_000)
     loss, lean = bench.losses(network, rows).mean(), network
     rises = {place: bench.losses(network.untested(place), rows).mean() - loss for place in network.tested}
     for place in sorted(rises, key=rises.__getitem__)[:-1]:
