@@ -88,10 +88,15 @@ class AtLeast(_Sloped):
         return (bound >= self.floor) & ~odd
 
     def witness(self, low: Floats, high: Floats, rng: np.random.Generator) -> Floats | None:
-        values = self.sign * self.subject.values(rows := self.space.points(low, high, rng))
-        self.lowest = min(self.lowest, values[~np.isnan(values)].min(initial=np.inf))
-        row = rows[np.argmin(values)]  # a nan comes first
-        return None if values.min() >= self.floor or self.sign * self.subject.value(row) >= self.floor else row[None]
+        values = self.sign * self.subject.estimates(rows := self.space.points(low, high, rng))
+        for row in rows[
+            np.unique([np.argmin(values), np.argmin(np.nan_to_num(values, nan=np.inf))])
+        ]:  # nan, or the least
+            value = self.sign * self.subject.value(row)
+            self.lowest = min(self.lowest, value)
+            if not value >= self.floor and self.floor > -np.inf:
+                return row[None]
+        return None
 
 
 class Least(AtLeast):
@@ -102,9 +107,6 @@ class Least(AtLeast):
 
     def holds(self, bound: Floats, odd: Flags) -> Flags:
         return bound >= self.lowest - 1e-3 * self.subject.spread
-
-    def witness(self, low: Floats, high: Floats, rng: np.random.Generator) -> None:
-        super().witness(low, high, rng)
 
 
 class Rises(_Sloped):
@@ -152,7 +154,7 @@ class Rises(_Sloped):
 
     def witness(self, low: Floats, high: Floats, rng: np.random.Generator) -> Floats | None:
         pairs = self.pairs(low, high, rng)
-        pair = pairs[np.argmin(rises := self._rises(self.subject.values(pairs.reshape(-1, low.shape[1]))))]
+        pair = pairs[np.argmin(rises := self._rises(self.subject.estimates(pairs.reshape(-1, low.shape[1]))))]
         return None if rises.min() >= 0 or self._rises(np.array(list(map(self.subject.value, pair))))[0] >= 0 else pair
 
     def _rises(self, values: Floats) -> Floats:

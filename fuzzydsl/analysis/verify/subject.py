@@ -105,17 +105,27 @@ class Subject:
     def _bare_predictor(self) -> Predictor:
         return self._predictor if self.output.fallback is None else Predictor(self.alone(None))
 
-    def values(self, rows: Floats) -> Floats:
-        return self._predictor.rows(rows)[0][:, 0]
+    def estimates(self, rows: Floats) -> Floats:
+        """The middle of each row's bounds, so that no kernel is compiled. Where those are loose, the model is run."""
+        found = self.plain_tape(rows, rows)
+        low, high, odd = found.low[:, 0], found.high[:, 0], found.odd[:, 0]
+        span = self.output.range or (0, 0)
+        with np.errstate(invalid="ignore"):
+            values, is_near = (low + high) / 2, high - low <= 1e-9 * abs(high) + 0.05 * (span[1] - span[0])
+        if (loose := (odd | ~is_near | ~np.isfinite(values)) & (low <= high)).any():
+            values[loose] = self._predictor.rows(rows[loose])[0][:, 0]
+        return values
 
     def value(self, row: Floats) -> float:
         """As `predict` gives it for one row, which may differ in the last bit."""
         return self._predictor.plain(row.tolist())[0][0]
 
     def first_gap(self, rows: Floats) -> Floats | None:
-        predictor = self._bare_predictor
-        suspects = rows[np.isnan(predictor.rows(rows)[0][:, 0])]
-        return next((row[None] for row in suspects if predictor.row(row.tolist())[1].unfired), None)
+        for row in rows:
+            results, counts = self._bare_predictor.row(row.tolist())
+            if counts.unfired and np.isnan(results[0]):
+                return row[None]
+        return None
 
     @cached_property
     def _seen(self) -> Floats:
@@ -124,7 +134,7 @@ class Subject:
         columns = [
             a.snapped(np.clip(a.origin + a.scale * own, *a.span)) for a, own in zip(self.axes, shares, strict=True)
         ]
-        values = self.values(np.column_stack(columns))
+        values = self.estimates(np.column_stack(columns))
         return values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
 
     @cached_property
