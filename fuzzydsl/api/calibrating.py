@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from fuzzydsl.api.model import Model, load, parse
 from fuzzydsl.errors import FuzzyError
 from fuzzydsl.ir import model as ir
-from fuzzydsl.ir.intervals import LEVELS
+from fuzzydsl.ir.intervals import LEVELS, identity
 from fuzzydsl.ir.printer import is_unedited, spell_model
 from fuzzydsl.training.calibration import calibrated
 from fuzzydsl.training.fitting import Recipe
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from fuzzydsl.training.stage import Report
 
 _AGAIN = "train its spec again, with --calibrate"
+_CHANGED = "the spec that this model came from has changed"
 
 
 def calibrate(model: Model, data: Any = None, level: int = LEVELS[0], progress: Report | None = None) -> Model:
@@ -49,10 +51,12 @@ def _untrained(model: ir.Model, spec: ir.Model | None) -> ir.Model:
             cause = "calibration trains again on folds, from numbers that have seen no rows, and their spec is not here"
             raise _refusal(model, cause, _AGAIN)
         seen.add(path)
-        candidate = load(path).definition
+        recorded, candidate = candidate.trained and candidate.trained.spec_id, load(path).definition
+        if recorded and recorded != identity(candidate):
+            raise _refusal(model, _CHANGED, _AGAIN)
     if list(candidate.variables) != list(model.variables) or (candidate.train or model.train) != model.train:
-        raise _refusal(model, "the spec that this model came from has changed", _AGAIN)
-    return candidate
+        raise _refusal(model, _CHANGED, _AGAIN)
+    return replace(candidate, requirements=model.requirements)
 
 
 def _refusal(model: ir.Model, cause: str, fix: str) -> FuzzyError:

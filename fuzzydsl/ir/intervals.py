@@ -9,6 +9,7 @@ from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.printer import fingerprint
 from fuzzydsl.ir.rules import Equation, Rule
 from fuzzydsl.ir.variables import Output
+from fuzzydsl.syntax.tree import Comments
 
 # In thousandths. A calibration has a factor for each, as far as its rows allow.
 LEVELS = (*range(100, 500, 100), *range(500, 800, 50), *range(800, 980, 10), 975, 980, 990, 995, 999)
@@ -30,6 +31,12 @@ def concluding(model: Model, output: Output) -> list[int]:
     return [n for n, rule in enumerate(model.rules) if any(part.variable == output.name for part in rule.conclusions)]
 
 
+def identity(model: Model) -> str:
+    """Of all that its errors depend on, which its name and its units are not."""
+    inputs, outputs = (replace(v, unit="") for v in model.inputs), (replace(v, unit="") for v in model.outputs)
+    return fingerprint(replace(model, name="model", inputs=tuple(inputs), outputs=tuple(outputs)))
+
+
 def is_calibrated(model: Model) -> bool:
     if not (record := model.trained) or not record.calibration_id:
         return False
@@ -37,7 +44,7 @@ def is_calibrated(model: Model) -> bool:
     is_whole = list(map(len, record.rule_errors)) == sizes and len(record.interval_factors) == len(
         record.calibration_rows
     ) == len(sizes)
-    return is_whole and record.calibration_id == fingerprint(model)
+    return is_whole and record.calibration_id == identity(model)
 
 
 def level_for(share: float) -> int:
@@ -68,7 +75,8 @@ def with_interval(model: Model, level: int) -> Model:
         for word, sign in _ENDS.items():
             if (name := f"{output.name}_{word}") in model.all_variables:
                 raise FuzzyError(f"error: the interval's end `{name}` has the name of a variable\n = rename that")
-            ends.append(Output(name, output.range, unit=output.unit, clamp=output.clamp, transform=output.transform))
+            end = Output(name, output.range, unit=output.unit, clamp=output.clamp, transform=output.transform)
+            ends.append(replace(end, comments=Comments(beside=(f"# {word} end of the {level / 10:g}% interval",))))
             for index, error in zip(concluding(model, output), errors, strict=True):
                 reach = Number(float(f"{sign * factors[LEVELS.index(level)] * error:.8g}"), fixed=True)
                 added[index].append(Equation(name, Call("+", (centre, reach))))

@@ -86,6 +86,7 @@ class Trained:
     calibration_id: str = option("", TEXT, "of the model that those hold for")
     chosen: tuple[str, ...] = option((), listed(NAME), "the candidate that was kept at each fork")
     spec: Path | None = option(None, _PATH, "what was trained")
+    spec_id: str = option("", TEXT, "of the terms and rules that training started from")
     data_sha256: str = option("", TEXT, "of the data file")
     split_id: str = option("", TEXT, "identifies the test rows, as long as no training has seen them")
     checksum: str = option("", TEXT, "of the rest of the file, to tell whether it has been edited", compare=False)

@@ -91,7 +91,7 @@ def overview(model: Model, names: Sequence[str]) -> list[str]:
     """The opening comment. `names` are the inputs' identifiers."""
     sections = {
         "Inputs, in order:": map(describe, model.inputs, names),
-        "Outputs, in order:": (describe(output, output.name) for output in model.outputs),
+        "Outputs, in order:": ("  ".join([describe(o, o.name), *o.comments.beside]) for o in model.outputs),
         "Terms and rules:": in_words(model),
     }
     lines = [f"Model: {model.name} (fingerprint {fingerprint(model)})", ""]

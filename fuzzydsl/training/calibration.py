@@ -15,9 +15,8 @@ from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.data.split import Folds, folds, is_ordered
 from fuzzydsl.errors import DataError
-from fuzzydsl.ir.intervals import LEVELS, concluding, numeric_outputs, refuse_too_few, rows_needed
+from fuzzydsl.ir.intervals import LEVELS, concluding, identity, numeric_outputs, refuse_too_few, rows_needed
 from fuzzydsl.ir.model import Data, Model
-from fuzzydsl.ir.printer import fingerprint
 from fuzzydsl.training import journal, remote
 from fuzzydsl.training.fitting import Recipe
 from fuzzydsl.training.run import digest_of
@@ -61,7 +60,7 @@ def calibrated(model: Model, spec: Model, data: Any, level: int = LEVELS[0], pro
         calibration_rows=counts,
         rule_errors=rule_errors,
         interval_factors=factors,
-        calibration_id=fingerprint(model),
+        calibration_id=identity(model),
     )
     return replace(model, trained=record)
 

@@ -49,9 +49,12 @@ class Recipe:
     @property
     def inherits(self) -> bool:
         """Whether numbers from earlier training live on, and with them whatever rows that training saw."""
-        return bool(self.spec.trained) and not (
-            self.afresh and not any(variable.terms for variable in self.spec.inputs)
-        )
+        return bool(self.spec.trained) and self.builds_on_spec
+
+    @property
+    def builds_on_spec(self) -> bool:
+        """Whether training starts from the spec's terms or rules, which the trained model then no longer shows."""
+        return not self.afresh or any(variable.terms for variable in self.spec.inputs)
 
     def fit(
         self,

@@ -10,6 +10,7 @@ import numpy as np
 from fuzzydsl.analysis.verify import Claim, Prover, overall
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.data.rows import Rows
+from fuzzydsl.ir.intervals import identity
 from fuzzydsl.ir.model import FORMAT, Data, Model, Trained
 from fuzzydsl.training.assessment import Assessment, assess, complete, require_rows
 from fuzzydsl.training.drafts import Drafts
@@ -75,6 +76,7 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, se
             chosen=earlier.chosen if refit else made.path,
             spec=spec.origin.path,
             data_sha256=table_id,
+            spec_id=identity(spec) if recipe.builds_on_spec else "",
             split_id=split_id,
         )
         return replace(model, data=None if stated == Data() and not any(stated.comments) else stated, trained=record)

@@ -95,7 +95,9 @@ def test_intervals_on_the_command_line(tmp_path):
     assert "needs 99 or more calibration rows, and there are 24" in run("predict", stored, *asked[:3], "99%").stderr
     exec(run("emit", stored, "--interval", "90%").stdout, emitted := {})
     assert emitted["predict"](1, 2) == tuple(map(float, on_demand.stdout.split()[1].split(",")))
-    stored.write_text(stored.read_text().replace("model m", "model m  # a remark"))
+    stored.write_text(stored.read_text().replace("model m", "model renamed  # a remark"))
+    stored.write_text(stored.read_text().replace("input b in [0, 4]", 'input b in [0, 4] (unit = "kg")'))
+    assert "high end of the 90% interval" in run("emit", stored, "--interval", "90%", "--target", "c").stdout
     assert run("predict", stored, *asked).stdout == on_demand.stdout
     stored.write_text(stored.read_text().replace("then y = ", "then y = 1 + "))
     assert "has been edited" in run("predict", stored, *asked).stderr
@@ -106,6 +108,12 @@ def test_hand_written_rules_are_calibrated_from_their_own_spec(tmp_path):
         rules { if a is p then y = 0.1 * a; if a is q then y = 0.1 * a }; train { optimise least_squares }""")
     fuzzydsl.train(spec, saved(table(30), tmp_path / "d.csv")).model.save(path := tmp_path / "out.fuzzy")
     assert fuzzydsl.load(path).calibrated().is_calibrated
+    text, before = spec.read_text(), fuzzydsl.load(path).with_interval(0.9)(1, 1)
+    spec.write_text(f"# a remark\n{text}; require y in [5, 6]")
+    assert fuzzydsl.load(path).with_interval(0.9)(1, 1) == before
+    spec.write_text(text.replace("y = 0.1", "y = fixed 30", 1))
+    with pytest.raises(fuzzydsl.FuzzyError, match="came from has changed"):
+        fuzzydsl.load(path).calibrated()
     spec.unlink()
     with pytest.raises(fuzzydsl.FuzzyError, match="numbers that have seen no rows"):
         fuzzydsl.load(path).calibrated()
