@@ -75,7 +75,8 @@ def with_interval(model: Model, level: int) -> Model:
         for word, sign in _ENDS.items():
             if (name := f"{output.name}_{word}") in model.all_variables:
                 raise FuzzyError(f"error: the interval's end `{name}` has the name of a variable\n = rename that")
-            end = Output(name, output.range, unit=output.unit, clamp=output.clamp, transform=output.transform)
+            clamp = output.clamp and output.name not in record.beyond_range  # else it would cut off true values
+            end = Output(name, output.range, unit=output.unit, clamp=clamp, transform=output.transform)
             ends.append(replace(end, comments=Comments(beside=(f"# {word} end of the {level / 10:g}% interval",))))
             for index, error in zip(concluding(model, output), errors, strict=True):
                 reach = Number(float(f"{sign * factors[LEVELS.index(level)] * error:.8g}"), fixed=True)

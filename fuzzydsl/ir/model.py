@@ -83,6 +83,7 @@ class Trained:
     calibration_rows: tuple[int, ...] = option((), listed(whole(0, 10**15)), "for each numeric output")
     rule_errors: tuple[tuple[float, ...], ...] = option((), _LISTS, "for each numeric output, its rules' mean errors")
     interval_factors: tuple[tuple[float, ...], ...] = option((), _LISTS, "times those, for each level of interval")
+    beyond_range: tuple[str, ...] = option((), listed(NAME), "clamped outputs whose measured values pass their range")
     calibration_id: str = option("", TEXT, "of the model that those hold for")
     chosen: tuple[str, ...] = option((), listed(NAME), "the candidate that was kept at each fork")
     spec: Path | None = option(None, _PATH, "what was trained")

@@ -19,7 +19,7 @@ from fuzzydsl.ir.intervals import LEVELS, concluding, identity, numeric_outputs,
 from fuzzydsl.ir.model import Data, Model
 from fuzzydsl.training import journal, remote
 from fuzzydsl.training.fitting import Recipe
-from fuzzydsl.training.run import digest_of
+from fuzzydsl.training.run import data_id
 from fuzzydsl.training.sources import DEFAULT_SHARE, check_file, divide, fit_fold, read_rows
 from fuzzydsl.training.stage import Report
 
@@ -33,7 +33,7 @@ def calibrated(model: Model, spec: Model, data: Any, level: int = LEVELS[0], pro
     record, outputs, recipe = model.trained, numeric_outputs(model), Recipe(replace(spec, data=model.data))
     assert record
     everything = read_rows(recipe.spec, data)
-    if record.data_sha256 != (everything.dataset.table.sha256 or digest_of(everything)):
+    if record.data_sha256 != data_id(everything):
         message = "this is not the table that the model was trained on, which calibration needs"
         raise DataError(f"{everything.dataset.table.title}: error: {message}\n = train again, with --calibrate")
     split_seed, _, seed = np.random.SeedSequence(record.seed or 0).spawn(3)
@@ -60,6 +60,7 @@ def calibrated(model: Model, spec: Model, data: Any, level: int = LEVELS[0], pro
         calibration_rows=counts,
         rule_errors=rule_errors,
         interval_factors=factors,
+        beyond_range=tuple(o.name for o in outputs if o.clamp and _passes(rows.columns[o.name], *o.limits)),
         calibration_id=identity(model),
     )
     return replace(model, trained=record)
@@ -83,18 +84,18 @@ def _out_of_fold(
             progress("calibrating", len(ended), len(chosen), None)
         return found
 
-    index = np.concatenate([_thinned(parts[number][1]).index for number in chosen])
+    index = np.concatenate([parts[number][1].thinned(MOST_ERRORS).index for number in chosen])
     return rows[np.searchsorted(rows.index, index)], np.vstack(journal.each(run, chosen))
 
 
 def _predicted(recipe: Recipe, parts: Folds, number: int, check: Rows | None, seed: np.random.SeedSequence) -> Floats:
     fitted, unseen = parts[number]
     model = fit_fold(recipe, fitted, check, seed).model
-    return Predictor(model).compiled(_thinned(unseen).inputs)[0][:, : len(model.outputs)]
+    return Predictor(model).compiled(unseen.thinned(MOST_ERRORS).inputs)[0][:, : len(model.outputs)]
 
 
-def _thinned(rows: Rows) -> Rows:
-    return rows[:: ceil(len(rows) / MOST_ERRORS)]
+def _passes(values: Floats, low: float, high: float) -> bool:
+    return bool(values.min() < low or values.max() > high)
 
 
 def _calibration(errors: Floats, shares: Floats) -> tuple[int, tuple[float, ...], tuple[float, ...]]:

@@ -72,6 +72,15 @@ def test_intervals_cover_and_are_wider_where_the_fit_is_worse():
     assert np.mean((high - low)[fresh["a"] > 3]) > 2 * np.mean((high - low)[fresh["a"] < 1])
 
 
+@pytest.mark.parametrize("low, high", [(0.4, 1.2), (-2, 2.4)])
+def test_clamping_cuts_no_true_values_off_an_interval(low, high):
+    spec, fresh = SPEC.replace("output y", f"output y in [{low}, {high}] (clamp = true)"), table(2000, seed=1)
+    model = fuzzydsl.train(fuzzydsl.parse(spec), table(300)).model
+    _, lows, highs = model.predict(fresh, interval=0.9).T
+    assert np.mean((lows <= fresh["y"]) & (fresh["y"] <= highs)) == pytest.approx(0.9, abs=0.05)
+    assert (highs.max() <= high) == (table(300)["y"].max() <= high)
+
+
 def test_calibration_never_sees_the_test_rows():
     columns = table(60)
     result = fuzzydsl.train(fuzzydsl.parse(SPEC), columns, calibrate=True)
