@@ -8,6 +8,7 @@ from training_kit import GRID, fit, learned, rmse, spec, surface, terms, write_c
 import fuzzydsl
 from fuzzydsl.api.model import Model
 from fuzzydsl.training import run
+from fuzzydsl.training.session import Session
 
 HYBRID = f"{GRID}; optimise hybrid(epochs = 10)"
 FORK = f"candidates {{ one {{ partition fcm(rules = 1) }}; two {{ {HYBRID} }} }}"
@@ -23,7 +24,7 @@ def first():
 def test_written_numbers_are_short_and_move_no_prediction(stages, offset):
     table = surface()
     table["a"] += offset
-    outcome = run.train(spec(stages).definition, table, 0, False, False, None)
+    outcome = run.train(spec(stages).definition, table, 0, False, False, Session(None, None, None, False))
     exact, written = Model(outcome.winner.model), fuzzydsl.parse(str(Model(outcome.model)))
     low, high = np.array([variable.range for variable in written.definition.inputs]).T
     points = np.random.default_rng(1).uniform(low, high, (50_000, 2))
