@@ -12,7 +12,7 @@ from fuzzydsl.compiler.graph import Node, apply, ordered, real, where
 from fuzzydsl.compiler.kernels import LANES
 
 ANYTHING = apply("hull", -inf, inf)
-_ALIASES = {"and": "min", "or": "max", "decay": "exp"}
+_ALIASES = {"and": "min", "or": "max", "decay": "exp", "narrowed": "within"}
 _COSTS = {"/": 3, "exp": 8, "log": 10, "sqrt": 3, "sin": 30, "cos": 30, "tan": 30, "tanh": 30}  # in additions
 _MEMBER_COST = 12
 _KERNEL = """from numba import njit, types

@@ -205,3 +205,11 @@ def test_a_rule_that_fires_on_a_held_result_is_not_idle():
         output h (default = previous(0), defuzzify = weighted_sum) { big = rectangle(2, 5) }
         rules { if x is a then h = x; if h is big and x is b then y = 1 }""")
     assert model.verify(0.01).idle_rules == []
+
+
+@pytest.mark.parametrize("implication", ["product", "min"])
+def test_a_mamdani_trend_and_its_range(implication):
+    _, found = claims(f"""input a in [0, 1] {{ low = ramp(2, -1); high = ramp(-1, 2) }}; require y increases with a
+        output y in [0, 9] {{ p = triangle(0, 2, 5); q = triangle(4, 7, 9) }}; require y in [3, 6]
+        rules (implication = {implication}) {{ if a is low then y is p; if a is high then y is q }}""")
+    assert [claim.verdict for claim in found] == ["proved"] * 3

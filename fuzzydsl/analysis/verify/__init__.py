@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fuzzydsl.analysis.verify.boxes import Axis
-from fuzzydsl.analysis.verify.goals import AtLeast, Covered, Least, Rises
+from fuzzydsl.analysis.verify.goals import AtLeast, Least, Rises
 from fuzzydsl.analysis.verify.idle import idle_rules
 from fuzzydsl.analysis.verify.search import Outcome, search
 from fuzzydsl.analysis.verify.subject import Subject
@@ -58,6 +58,10 @@ def verify(model: Model, effort: float = 1.0) -> Verification:
     prover = Prover(model, effort)
     claims = [*prover.coverage(), *(prover.requirement(requirement).claim for requirement in model.requirements)]
     ranges = {output.name: prover.range(output.name) for output in model.outputs if not output.categories}
+    for requirement, claim in zip(model.requirements[::-1], claims[::-1], strict=False):
+        if isinstance(requirement, Bounds) and claim.bounds and (known := ranges.get(requirement.output)):
+            ends = max(known.guaranteed[0], claim.bounds[0]), min(known.guaranteed[1], claim.bounds[1])
+            ranges[requirement.output] = known._replace(guaranteed=ends)
     open_ended = [f"`{variable.name}`" for variable in model.inputs if not Axis(variable).bounded]
     notes = [f"with no finite range, {', '.join(open_ended)} may be as far out as 1e30"] if open_ended else []
     return Verification(claims, ranges, idle_rules(model, prover.steps), notes)
@@ -75,7 +79,7 @@ class Prover:
 
     def coverage(self) -> Iterator[Claim]:
         for output in self.model.evaluation_order:
-            outcome = search(Covered(subject := self.subjects[output.name]), self.steps)
+            outcome = search((subject := self.subjects[output.name]).coverage, self.steps)
             yield self._claim(f"some rule always fires for {spell_name(output.name)}", subject, [outcome])._replace(
                 required=False
             )
@@ -110,7 +114,8 @@ class Prover:
         outcome = search(goal := Rises(subject, trend.sign, along), self.steps * share)
         if share < 1 and outcome.witness is None and not outcome.proved:
             outcome = search(goal := Rises(subject, trend.sign, along, curved=True), self.steps * (1 - share))
-        slopes = (outcome.bound, np.inf) if trend.sign > 0 else (-np.inf, -outcome.bound)
+        least = max(outcome.bound, 0.0) if outcome.proved else outcome.bound
+        slopes = (least, np.inf) if trend.sign > 0 else (-np.inf, -least + 0.0)
         suspects = [*_found(outcome), goal.pairs(*_worst(outcome), np.random.default_rng(0))]
         return Attempt(self._claim(str(trend), subject, [outcome])._replace(bounds=slopes), np.vstack(suspects))
 

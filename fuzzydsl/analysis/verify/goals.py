@@ -1,48 +1,14 @@
-"""The claims that can be proved, each as what it takes to settle a box and to break it."""
-
-from collections.abc import Sequence
+"""Claims on the value of an output, each as what it takes to settle a box and to break it."""
 
 import numpy as np
 
-from fuzzydsl.analysis.verify.boxes import Axis, Space
+from fuzzydsl.analysis.verify.boxes import Space
 from fuzzydsl.analysis.verify.search import Goal, Verdicts
 from fuzzydsl.analysis.verify.subject import Subject
 from fuzzydsl.compiler.arrays import Flags, Floats
-from fuzzydsl.compiler.graph import Node, apply, fold, ordered, real
-from fuzzydsl.compiler.tape import Enclosure, Tape
+from fuzzydsl.compiler.tape import Enclosure
 
 TOLERANCE = 1e-9  # of the output's size: what rounding may do to a claim that holds with no room to spare
-
-
-class Never(Goal):
-    """A condition is false everywhere. Any box in which it is certain holds a witness."""
-
-    def __init__(self, axes: Sequence[Axis], inputs: Sequence[Node], condition: Node) -> None:
-        terms = [node for node in ordered([condition]) if node.op == "term"]
-        # An interval less itself reaches as far as it is wide. Beside its size, that tells how near it comes to 0.
-        doubts = {term: (term - term) / apply("max", abs(apply("middle", term)), 1e-290) for term in terms}
-        spreads = [fold("max", [real(0), *(doubts[term] for term in terms if term.args[1] is x)]) for x in inputs]
-        self.space, self.tape = Space(axes, inputs, [condition]), Tape(inputs, [condition, *spreads])
-        self.cost = self.tape.cost
-
-    def judge(self, low: Floats, high: Floats) -> Verdicts:
-        found = self.tape(low, high)
-        blame = np.minimum(found.high[:, 1:], 2) ** 2
-        return Verdicts(found.high[:, 0] < 0.5, -found.high[:, 0], -found.low[:, 0], low, high, blame)
-
-    def witness(self, low: Floats, high: Floats, rng: np.random.Generator) -> Floats | None:
-        rows = self.space.points(low, high, rng)
-        return next((row[None] for row in rows[self.tape(rows, rows).low[:, 0] > 0.5]), None)
-
-
-class Covered(Never):
-    def __init__(self, subject: Subject) -> None:
-        super().__init__(subject.axes, *subject.gaps)
-        self.subject = subject
-
-    def witness(self, low: Floats, high: Floats, rng: np.random.Generator) -> Floats | None:
-        rows = self.space.points(low, high, rng)
-        return self.subject.first_gap(rows[self.tape(rows, rows).high[:, 0] > 0.5])
 
 
 class _Sloped(Goal):

@@ -6,7 +6,7 @@ from math import inf
 import numpy as np
 
 from fuzzydsl.analysis.verify.boxes import Axis, Space
-from fuzzydsl.analysis.verify.goals import Never
+from fuzzydsl.analysis.verify.never import Never
 from fuzzydsl.analysis.verify.search import search
 from fuzzydsl.analysis.verify.subject import STRIPS, bare_inputs
 from fuzzydsl.compiler.graph import Node, ordered

@@ -44,8 +44,8 @@ class Slopes:
             return self._mean(node)
         if node.op == "term":
             return self._term(node)
-        if node.op == "within":
-            return parts[1]
+        if node.op in ("within", "narrowed"):
+            return parts[node.op == "within"]
         if node.op == "hull" or node.is_condition:  # of a condition, only the inputs that it depends on count
             return dict.fromkeys((x for part in parts for x in part), ANYTHING)
         gradient = _chained(node, [self.box[arg] for arg in node.args], parts)

@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from fuzzydsl.analysis.verify.boxes import Axis
+from fuzzydsl.analysis.verify.never import Never
+from fuzzydsl.analysis.verify.search import search
 from fuzzydsl.analysis.verify.slopes import Slopes
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.compiler.graph import Node, ordered, real
@@ -21,6 +23,7 @@ from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.variables import Input, Output
 
 STRIPS, FINE_STRIPS = 128, 4_096
+COVERAGE_STEPS = 3e8
 MOST_SLOPES = 60_000  # nodes times inputs; a larger graph gets plain interval arithmetic, if that can serve
 
 
@@ -69,7 +72,16 @@ class Subject:
     @cached_property
     def result(self) -> tuple[list[Node], Node]:
         flat = self._unrolled(OUTPUTS.name)
-        return flat.inputs, flat.results[0]
+        result, gaps = flat.results[0], self.gaps[1]
+        if search(self.coverage, COVERAGE_STEPS).proved:  # then no other claim need prove it again
+            while result.op == gaps.op == "where" and result.args[0] is gaps.args[0]:
+                side = 1 + gaps.args[1].equals(1)
+                result, gaps = result.args[side], gaps.args[side]
+        return flat.inputs, result
+
+    @cached_property
+    def coverage(self) -> Never:
+        return Never(self.axes, *self.gaps, confirm=self.first_gap)
 
     @cached_property
     def plain_tape(self) -> Tape:

@@ -6,6 +6,7 @@ names its averages, and adds facts that hold by construction. These operations m
     mean(weights..., values...)   a weighted mean; `log_mean` takes the weights' logarithms
     hull(a, b)                    some value between a and b
     within(fact, value)           the value, which is known to lie within the fact
+    narrowed(value, fact)         the same, where only the value's slopes are worth having
     term(degree, reading)         a degree that depends on one reading alone
 """
 
@@ -20,9 +21,9 @@ from fuzzydsl.compiler.lowering.classes import Scores, Votes
 from fuzzydsl.compiler.lowering.closed_form import Clipped, Scaled
 from fuzzydsl.compiler.lowering.mamdani import Mamdani
 from fuzzydsl.compiler.lowering.maxima import ExactMaxima
-from fuzzydsl.compiler.lowering.nodes import GAUSS, probes
+from fuzzydsl.compiler.lowering.nodes import GAUSS, probes, samples
 from fuzzydsl.compiler.lowering.premises import Premises, logarithmic
-from fuzzydsl.compiler.lowering.shapes import Shape, add_knots
+from fuzzydsl.compiler.lowering.shapes import Shape, add_knots, line_ends
 from fuzzydsl.compiler.lowering.strengths import write_strengths
 from fuzzydsl.compiler.lowering.sugeno import Sugeno
 from fuzzydsl.compiler.lowering.templates import Template, Use, applied, operation, reading
@@ -34,6 +35,7 @@ NARROWEST = 1e7  # times the width of a set, which is then as wide as the range
 MOST_STEPS = 4_000  # of a defuzzifier that is bounded step by step; a longer one, by its terms' supports alone
 Cell = tuple[float, float, list[float]]  # its ends, and where the program looks at the terms within it
 Heights = dict[Shape, list[list[float]]]  # at those points of each cell
+Profile = tuple[list[float], list[float], dict[Shape, list[float]]]  # each node's weight, position and degrees
 
 
 class MarkedPremises(Premises):
@@ -95,7 +97,10 @@ class Enclosed:
                 masses = [degrees[gate.place] for gate in union.gates[0]]
                 return [apply("mean", *masses, *(shape.values[0] for shape in union.shapes))], fired
             if isinstance(union, Quadrature):
-                return [_mean_of_strips(inner, union, strengths, cells, heights, self.strips)], fired
+                return [_mean_of_strips(inner, strengths, *_nodes_of(union, cells, heights), self.strips)], fired
+            if isinstance(union, Scaled):  # where its pieces cross, it divides by what may be 0
+                strips = _mean_of_strips(inner, strengths, *_ends_of_strips(inner, cells, self.strips))
+                return [apply("narrowed", strips, inner.write(build, degrees)[0][0])], fired
         supports = {shape: _support(cells, rows) for shape, rows in heights.items()}
         reaching = [(w, supports[s.shape]) for s, w in zip(inner.sets, strengths, strict=True) if supports[s.shape]]
         weights = [apply("hull", real(0), apply("max", w, 0)) for w, _ in reaching]
@@ -125,12 +130,29 @@ def _mean_of_rules(sugeno: Sugeno, build: Builder, degrees: Array) -> Node:
     return apply("log_mean" if sugeno.log else "mean", *weights, *(values[k] for k in range(len(weights))))
 
 
-def _mean_of_strips(
-    inner: Mamdani, union: Quadrature, strengths: list[Node], cells: list[Cell], heights: Heights, strips: int
-) -> Node:
+def _nodes_of(union: Quadrature, cells: list[Cell], heights: Heights) -> Profile:
     weights = [w for _, w in union.samples] or [(b - a) * share for a, b, _ in cells for _, share in GAUSS]
-    positions = [y for *_, points in cells for y in points]
     flat = {shape: [height for row in rows for height in row] for shape, rows in heights.items()}
+    return weights, [y for *_, points in cells for y in points], flat
+
+
+def _ends_of_strips(inner: Mamdani, cells: list[Cell], strips: int) -> tuple[*Profile, int]:
+    """Straight terms, as two nodes for each strip; and how many strips that makes."""
+    edges = [cells[0][0], *(right for _, right, _ in cells)]
+    add_knots(edges, (y for y, _ in samples(inner.span, strips, "left")))
+    shapes, spans = {implied.shape for implied in inner.sets}, list(pairwise(edges))
+    flat = {shape: [max(0.0, h) for span in spans for h in line_ends(shape.degree, *span)] for shape in shapes}
+    return [(b - a) / 2 for a, b in spans for _ in "ab"], [y for span in spans for y in span], flat, len(spans)
+
+
+def _mean_of_strips(
+    inner: Mamdani,
+    strengths: list[Node],
+    weights: list[float],
+    positions: list[float],
+    flat: dict[Shape, list[float]],
+    strips: int,
+) -> Node:
     size, masses, places = -(-len(positions) // strips), [], []
     for strip in (slice(start, start + size) for start in range(0, len(positions), size)):
         degrees = {shape: _hull(own[strip]) for shape, own in flat.items() if any(own[strip])}
