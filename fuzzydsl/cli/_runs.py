@@ -71,7 +71,9 @@ def _lines() -> Iterator[Display]:
         nonlocal due
         with lock:
             now = monotonic()
-            since, before = marks[title] = marks.get(title, (now, done)) if done else (now, 0)
+            if done <= 1:  # the first step may have compiled its kernels, and says nothing of the pace
+                marks[title] = now, done
+            since, before = marks.setdefault(title, (now, done))
             if now < due or not done:
                 return
             due, marks[title] = now + min(LONGEST_GAP, max(QUIET, (now - started) / 4)), (now, done)

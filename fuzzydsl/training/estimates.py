@@ -1,5 +1,8 @@
 """Limits that a plan is seen to break before any stage has run."""
 
+from itertools import cycle
+from math import prod
+
 from fuzzydsl.ir.model import MAX_RULES, Model
 from fuzzydsl.training.plan import Candidates, KeepBest, Step, Steps, genes
 from fuzzydsl.training.stage import Refusal
@@ -25,11 +28,24 @@ def check_populations(model: Model, steps: Steps) -> None:
             numbers = {}
         elif item.verb == "partition":
             numbers = _numbers(model, item)
+            if item.method == "grid":
+                _check_grid(model, item)
         elif numbers and "population" in dict(item.options) and hasattr(item.stage, "evolve"):
             try:
                 (stage := item.build()).check_size(numbers.get(stage.tune) or sum(numbers.values()))
             except Refusal as refusal:
                 model.origin.scope.report.error(item.span, *refusal.args)
+
+
+def _check_grid(model: Model, step: Step) -> None:
+    """Only a warning, as an input that turns out constant gets just one term."""
+    stage = step.build()
+    if len(stage.terms) in (1, len(model.inputs)) and not model.trained:
+        counts = (len(v.terms) or len(v.all_terms) or count for v, count in zip(model.inputs, cycle(stage.terms)))
+        try:
+            stage.check_size(model, prod(counts), stage.smaller)
+        except Refusal as refusal:
+            model.origin.scope.report.warning(step.span, *refusal.args)
 
 
 def _numbers(model: Model, step: Step) -> dict[str, int]:

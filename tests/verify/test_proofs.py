@@ -213,3 +213,10 @@ def test_a_mamdani_trend_and_its_range(implication):
         output y in [0, 9] {{ p = triangle(0, 2, 5); q = triangle(4, 7, 9) }}; require y in [3, 6]
         rules (implication = {implication}) {{ if a is low then y is p; if a is high then y is q }}""")
     assert [claim.verdict for claim in found] == ["proved"] * 3
+
+
+def test_a_gap_that_only_rounding_opens():
+    _, found = claims("""input a in [0, 1] { p = gaussian(0, 1); q = gaussian(1, 1) }; output y
+        output h (hidden = true) { small = rectangle(0, 0.1) }
+        rules { if a is p then h = 0.1; if a is q then h = 0.1; if h is small then y = 1 }""")
+    assert found[-1].verdict == "broken"

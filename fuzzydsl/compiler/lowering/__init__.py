@@ -37,7 +37,10 @@ def lower(
     refused = (MISSING > 0) | refusals(model.inputs, build) if standalone else MISSING > 0
     premises = (MarkedPremises if bounding else Premises)(model, numbering)
     defuzzifiers = [_defuzzifier(output, premises, values, training) for output in model.evaluation_order]
-    writers = [Enclosed(defuzzifier, premises, bounding) if bounding else defuzzifier for defuzzifier in defuzzifiers]
+    writers = [
+        Enclosed(o, d, premises, bounding) if bounding else d
+        for o, d in zip(model.evaluation_order, defuzzifiers, strict=True)
+    ]
     places, lacking = _places(model, training), dict[str, Node]()
     readouts = Readouts(premises, build) if traced else None
     unknown = {premises.readings[name] for name in model.feeding}

@@ -29,8 +29,10 @@ from fuzzydsl.compiler.lowering.sugeno import Sugeno
 from fuzzydsl.compiler.lowering.templates import Template, Use, applied, operation, reading
 from fuzzydsl.compiler.lowering.union import Masses, Quadrature
 from fuzzydsl.compiler.program import Builder
+from fuzzydsl.ir.variables import Output
 
 FAINTEST = 1e-280  # a set that is this high has an area that does not underflow
+ROUNDING = 1e-12
 NARROWEST = 1e7  # times the width of a set, which is then as wide as the range
 MOST_STEPS = 4_000  # of a defuzzifier that is bounded step by step; a longer one, by its terms' supports alone
 Cell = tuple[float, float, list[float]]  # its ends, and where the program looks at the terms within it
@@ -52,15 +54,24 @@ class MarkedPremises(Premises):
 class Enclosed:
     """A defuzzifier, written for intervals."""
 
-    def __init__(self, inner: Sugeno | Mamdani | Votes, premises: Premises, strips: int) -> None:
+    def __init__(self, output: Output, inner: Sugeno | Mamdani | Votes, premises: Premises, strips: int) -> None:
         """The nodes of a centroid are merged into at most so many `strips`, which is quicker and looser."""
         self.inner = self.averaged = inner
-        self.strips = strips
+        self.strips, self.is_read = strips, output.name in premises.model.feeding
+        self.error = ROUNDING * max((abs(end) for end in output.limits if abs(end) < inf), default=1.0)
         self.scope = premises.model.origin.scope
         if isinstance(inner, Sugeno) and not isinstance(inner, Scores) and inner.log and _reach_zero(inner.gates):
             self.averaged = Sugeno(inner.output, premises, inner.readings, logarithms=False)
 
     def write(self, build: Builder, degrees: Array) -> tuple[list[Node], Node]:
+        """A mean's bounds hold its exact value. A rule that reads it may jump on its rounding, so gets that too."""
+        channels, fired = self._write(build, degrees)
+        if self.is_read:
+            share, error = apply("hull", 1 - ROUNDING, 1 + ROUNDING), apply("hull", -self.error, self.error)
+            channels = [channel * share + error for channel in channels]
+        return channels, fired
+
+    def _write(self, build: Builder, degrees: Array) -> tuple[list[Node], Node]:
         inner, averaged = self.inner, self.averaged
         if isinstance(inner, Mamdani):
             return self._mamdani(inner, build, degrees)

@@ -2,6 +2,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle, product
 from math import isfinite, prod
+from typing import ClassVar
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from fuzzydsl.training.stage import Context, Refusal
 class Grid(Partitioner):
     """Even terms on each input, and a rule for every combination. An input that declares terms keeps them."""
 
+    smaller: ClassVar[str] = "use fewer terms or inputs, or cluster: partition fcm(rules = 10)"
+
     terms: tuple[int, ...] = option((2,), listed(whole(1, 1000)), "for every input, or one count for each")
     family: Family | None = option(None, FAMILY, "of the terms: `bell`")
 
@@ -36,9 +39,7 @@ class Grid(Partitioner):
             own = context.rows.dataset.model.variables
             terms = {name: made for name, made in terms.items() if len(made) != 1 or own[name].terms}
             names = [tests for tests in names if tests[0].variable in terms]
-        self.check_size(
-            model, prod(map(len, names)), "use fewer terms or inputs, or cluster: partition fcm(rules = 10)"
-        )
+        self.check_size(model, prod(map(len, names)), self.smaller)
         return Partition(terms, list(product(*names)))
 
     def input_terms(self, model: Model, context: Context, usual_family: str) -> dict[str, Sequence[Term]]:
