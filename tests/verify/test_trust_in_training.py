@@ -1,5 +1,6 @@
 """Training meets `require`, calibrates intervals, and records which inputs are familiar."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from click.testing import CliRunner
 
 import fuzzydsl
 from fuzzydsl.cli import main
+from fuzzydsl.training.require.simpler import simpler
 
 SPECS = Path(__file__).parents[2] / "specs"
 GRID = "partition grid(terms = 2, family = gaussian)"
@@ -44,6 +46,17 @@ def test_training_meets_requirements(stages):
         < result.scores["train"]["y"]["rmse"]
         < np.std(table(100)["y"])
     )
+
+
+def test_a_stubborn_requirement_gets_a_simpler_model():
+    spec = fuzzydsl.parse(
+        f"input a, b; output y; require y increases with b; require y in [0, inf]; train {{ {GRID} }}"
+    )
+    free = fuzzydsl.train(fuzzydsl.Model(replace(spec.definition, requirements=())), table(60)).model.definition
+    model, trends, changes = simpler(free, spec.definition.requirements, spec.definition)
+    assert (model.inputs[1].terms, model.outputs[0].range, model.outputs[0].clamp) == ((), (0, np.inf), True)
+    assert (len(trends), changes) == (1, ["no premise tests `b`", "`y` is clamped"])
+    assert simpler(free, spec.definition.requirements, free).model is free
 
 
 def test_a_requirement_that_cannot_be_met_exits_1(tmp_path):

@@ -8,12 +8,12 @@ import numpy as np
 from fuzzydsl.analysis.verify import VERDICTS, Attempt, Prover, overall
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model
-from fuzzydsl.ir.requirements import Trend
+from fuzzydsl.ir.requirements import Requirement
 from fuzzydsl.training.objective import Objective
 from fuzzydsl.training.require.constraints import Constraints
 from fuzzydsl.training.require.projection import Projection
+from fuzzydsl.training.require.simpler import simpler
 from fuzzydsl.training.scores import errors
-from fuzzydsl.training.simplify.rewriting import without_tests
 from fuzzydsl.training.stage import Context, Stage
 
 ROUNDS = 12
@@ -21,7 +21,7 @@ EFFORT = 0.1  # of each round's proofs
 MOST_ROWS = 4_096  # at which the fit is kept; its numbers were found from all
 LEAST_MARGIN, MOST_MARGIN = 0.005, 0.08
 SLIGHT, DEAR = 0.02, 0.15  # in error: a cost not worth moving the terms for, and the most that a proof is worth
-HOPELESS = 0.2  # a share proved at which no margin will bring a proof
+HOPELESS = 0.1  # of the space
 MOST_NUMBERS = 2_000
 
 
@@ -33,6 +33,18 @@ class Moved(NamedTuple):
     @property
     def verdict(self) -> str:
         return overall([attempt.claim for attempt in self.attempts])
+
+    @property
+    def doubted(self) -> list[Requirement]:
+        pairs = zip(self.model.requirements, self.attempts, strict=True)
+        return [requirement for requirement, attempt in pairs if attempt.claim.verdict != "proved"]
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether a claim is so far from proved that no margin will bring that about."""
+        return any(
+            found.claim.verdict == "undecided" and found.claim.proved_share < HOPELESS for found in self.attempts
+        )
 
     @property
     def doubt(self) -> list[int]:
@@ -60,14 +72,13 @@ class Require(Stage):
         for tune in ("consequents", "all")[not has_both :]:
             moved = _moved(start, Projection(Objective(model, inner, tune), trained), context)
             best = min(best, moved, key=lambda each: (each.doubt, each.error))
-            if best.verdict == "undecided" or (best.verdict == "proved" and best.error <= start.error * (1 + SLIGHT)):
+            if moved.is_hopeless or (best.verdict == "proved" and best.error <= start.error * (1 + SLIGHT)):
                 break
-        if trends := _doubted_trends(best, rows):
-            names = list(dict.fromkeys(trend.input for trend in trends))
-            plain = without_tests(model, np.ones(len(model.rules)), names)
-            moved = _moved(start._replace(model=plain), Projection(Objective(plain, inner), trained, trends), context)
-            if moved.doubt < best.doubt and moved.error <= best.error * (1 + DEAR):
-                context.notes.append(f"to allow a proof, no premise tests {', '.join(f'`{name}`' for name in names)}")
+        if (plain := simpler(model, best.doubted, rows.dataset.model)).model is not model:
+            projection = Projection(Objective(plain.model, inner), trained, plain.trends)
+            moved = _moved(start._replace(model=plain.model), projection, context)
+            if moved.doubt < best.doubt and (best.verdict == "broken" or moved.error <= best.error * (1 + DEAR)):
+                context.notes.append(f"to allow a proof, {' and '.join(plain.changes)}")
                 best = moved
         return best.model, context.rows
 
@@ -83,21 +94,6 @@ def _obstacle(objective: Objective) -> str:
     if not any(requirement.output in model.variables for requirement in model.requirements):
         return "requirements only on hidden outputs"
     return f"over {MOST_NUMBERS:,} free numbers" if size > MOST_NUMBERS else "" if size else "no free number"
-
-
-def _doubted_trends(moved: Moved, rows: Rows) -> list[Trend]:
-    """Those that are not proved, where the spec gives the input no terms of its own.
-
-    If no premise tests an input, the slope along it is a mean of the equations' own, and has their sign.
-    """
-    model, spec = moved.model, rows.dataset.model
-    claims = zip(model.requirements, moved.attempts, strict=True)
-    trends = [each for each, found in claims if isinstance(each, Trend) and found.claim.verdict != "proved"]
-    return [
-        trend
-        for trend in trends
-        if not spec.variables[trend.input].terms and model.has_equations(model.all_outputs[trend.output])
-    ]
 
 
 def _moved(start: Moved, projection: Projection, context: Context) -> Moved:
@@ -120,12 +116,8 @@ def _moved(start: Moved, projection: Projection, context: Context) -> Moved:
         sound = sound or (moved if moved.verdict == "undecided" else None)  # the least changed with no known fault
         verdicts = {constraints: moved.attempts[place].claim.verdict for place, constraints in kept.items()}
         widest = all(c.margin >= MOST_MARGIN for c, verdict in verdicts.items() if verdict != "proved")
-        widest |= (
-            done > 0
-            and min(attempt.claim.proved_share for attempt in moved.attempts) < HOPELESS
-            and moved.verdict == "undecided"
-        )
-        if (widest and moved.verdict == "undecided") or (is_stuck and (widest or moved.verdict == "broken")):
+        is_spent = moved.verdict == "undecided" and widest
+        if is_spent or (done and moved.is_hopeless) or (is_stuck and (widest or moved.verdict == "broken")):
             break
         for constraints, verdict in verdicts.items():
             growth = 4 if verdict == "undecided" else 1.5 if verdict == "broken" and done > 1 else 1
