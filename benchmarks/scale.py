@@ -15,6 +15,7 @@ from pyarrow import csv
 
 import fuzzydsl
 from benchmarks.resources import ROOT, SHARED
+from fuzzydsl.data.rows import Dataset, open_table
 
 INPUTS = [f"x{number}" for number in range(8)]
 HEAD = f"input {', '.join(INPUTS)}\noutput y\n"
@@ -130,8 +131,28 @@ def cascade(options):
         gain("as a fresh command", lambda jobs: command("train", path, "--jobs", jobs, folder=folder), options.repeats)
 
 
+def files(options):
+    """A clean CSV of 1,000,000 rows is read, and one of 10,000,000 predicted, each beside pyarrow on its own."""
+    model = fuzzydsl.train(fuzzydsl.parse(f"{HEAD}train {{ partition kmeans(rules = 8) }}"), table(5_000)).model
+    rows = pa.table({name: column.round(5) for name, column in table(1_000_000).items()})
+    with tempfile.TemporaryDirectory() as folder:
+        csv.write_csv(rows, small := Path(folder, "small.csv"))
+        readers = (
+            lambda: Dataset(open_table(small, model.definition), model.definition).rows(),
+            lambda: csv.read_csv(small),
+        )
+        ours, theirs = np.min([list(map(timed, readers)) for _ in range(3 * options.repeats)], axis=0)
+        print(f"reading: {ours:.3f} s, and pyarrow {theirs:.3f} s: {ours / theirs:.2f}x", flush=True)
+        csv.write_csv(pa.concat_tables([rows.drop_columns("y")] * 10), large := Path(folder, "large.csv"))
+        model.save(Path(folder, "model.fuzzy"))
+        command("predict", "model.fuzzy", small, folder=folder)  # compiles
+        ours, _, megabytes = command("predict", "model.fuzzy", large, "-o", "out.csv", folder=folder)
+        theirs = timed(lambda: csv.write_csv(csv.read_csv(large), Path(folder, "copy.csv")))
+        print(f"predicting: {ours:.1f} s in {megabytes:.0f} MB; pyarrow reads and writes it in {theirs:.1f} s")
+
+
 def main():
-    figures = {figure.__name__: figure for figure in (stages, auto, predict, cascade)}
+    figures = {figure.__name__: figure for figure in (stages, auto, predict, cascade, files)}
     parser = argparse.ArgumentParser(prog="run.py scale", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="FIGURE", help=f"{', '.join(figures)} (default: all)")
     parser.add_argument("--only", nargs="+", choices=STAGES, metavar="METHOD", help="of `stages`")

@@ -72,6 +72,9 @@ def talc(seeds):
     for name, scores in fits.items():
         print(f"median test RMSE, {name}: {np.median([each['test']['moisture']['rmse'] for each in scores]):.3f}")
     print(Counter(claim.verdict for result in results for claim in result.claims))
+    models = [result.model.definition for result in results]
+    distinct = sum(len({rule.conclusions for rule in model.rules}) > 1 for model in models)
+    print(f"{distinct} have two distinct rules, and {sum(model.outputs[0].clamp for model in models)} a clamp")
     print(f"the slowest training, with its proofs, took {max(result.seconds for result in results):.1f} s")
 
 
