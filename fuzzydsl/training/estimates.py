@@ -40,7 +40,7 @@ def check_populations(model: Model, steps: Steps) -> None:
 def _check_grid(model: Model, step: Step) -> None:
     """Only a warning, as an input that turns out constant gets just one term."""
     stage = step.build()
-    if len(stage.terms) in (1, len(model.inputs)) and not model.trained:
+    if len(stage.terms) in (1, len(model.inputs)) and model.outputs and not model.trained:
         counts = (len(v.terms) or len(v.all_terms) or count for v, count in zip(model.inputs, cycle(stage.terms)))
         try:
             stage.check_size(model, prod(counts), stage.smaller)

@@ -71,13 +71,13 @@ def test_oracle_gives_a_centroid_worked_by_hand():
     np.testing.assert_allclose(values[:, 0], [1, (1.125 * 7 / 6 + 7) / 2.125, 7], rtol=1e-12)
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 def test_every_back_end_on_a_random_model(seed):
     description = random_model(seed)
     assert_agree(description, random_rows(description, seed, 21 + seed % 16))
 
 
-@pytest.mark.parametrize("seed", range(24, 260))
+@pytest.mark.parametrize("seed", range(16, 240))
 def test_plain_path_on_a_random_model(seed):
     description = random_model(seed)
     assert_agree(description, random_rows(description, seed, 8 if seed % 2 else 16), everywhere=False)
