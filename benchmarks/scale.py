@@ -19,6 +19,11 @@ from fuzzydsl.data.rows import Dataset, open_table
 
 INPUTS = [f"x{number}" for number in range(8)]
 HEAD = f"input {', '.join(INPUTS)}\noutput y\n"
+# A child's peak memory starts at its parent's, so a small process stands between.
+WATCHER = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)"""
 START = "partition kmeans(rules = 4, restarts = 1, iterations = 3)"
 # Where a stage could stop early it is given no tolerance, so that both tables take the same number of passes.
 STAGES = {
@@ -84,17 +89,16 @@ def stages(options):
 def command(*arguments, folder):
     """The seconds, processor seconds and peak megabytes of a fresh process."""
     started = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "fuzzydsl", *map(str, arguments)],
+    process = subprocess.run(
+        [sys.executable, "-c", WATCHER, sys.executable, "-m", "fuzzydsl", *map(str, arguments)],
         cwd=folder,
         env=os.environ | {"PYTHONPATH": str(ROOT)},
-        stdout=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
     )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if process.returncode:
         sys.exit(f"`fuzzydsl {arguments[0]}` failed")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes
+    busy, peak = map(float, process.stdout.split())
+    return time.perf_counter() - started, busy, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def auto(options):

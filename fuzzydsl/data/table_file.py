@@ -80,20 +80,20 @@ class TableFile(Table):
         seen = {name: dict[str, int]() for name in textual if name not in self._labels}
         if self._starts and not (numeric or seen):
             return
-        numbers, indices = {name: bytearray() for name in numeric}, {name: list[Indices]() for name in seen}
+        numbers, indices = {name: np.empty(0) for name in numeric}, {name: list[Indices]() for name in seen}
         starts, lines = [0], []
         for batch in self.batches(numeric, {*textual, *self._labels}):
             starts.append(starts[-1] + batch.rows)
             lines.append(batch.lines)
             for name, percent in numeric.items():
-                numbers[name] += batch.numbers(name, percent).data  # which grows in place
+                numbers[name] = _extended(numbers[name], starts[-2], batch.numbers(name, percent))
             for name, codes in seen.items():
                 labels, index = batch.labels(name)
                 indices[name].append(np.array([codes.setdefault(text, len(codes)) for text in labels], np.int64)[index])
         if self._starts and self._starts[-1] != starts[-1]:
             raise DataError(f"{self.title}: error: this file changed while it was read")
         self._starts, self._lines = starts, lines
-        self._numbers |= {name: np.frombuffer(numbers[name]) for name in numeric}
+        self._numbers |= {name: numbers[name][: starts[-1]] for name in numeric}
         self._labels |= {name: (list(codes), np.concatenate(indices.pop(name))) for name, codes in seen.items()}
 
     @property
@@ -120,6 +120,15 @@ class TableFile(Table):
     def place(self, row: int) -> str:
         number = bisect_right(self._starts, row) - 1
         return f"{self.title}{self.format.form.row_name}{self._lines[number][row - self._starts[number]]}"
+
+
+def _extended(room: Floats, used: int, values: Floats) -> Floats:
+    """Room that is never written takes no memory, so it grows in few and large steps."""
+    if (needed := used + len(values)) > len(room):
+        room, old = np.empty(needed + min(31 * used, max(2**22, needed // 2))), room
+        room[:used] = old[:used]
+    room[used:needed] = values
+    return room
 
 
 def _without_empty_end(batches: Iterator[Batch]) -> Iterator[Batch]:
