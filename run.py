@@ -5,6 +5,7 @@ python3 run.py demo                 train the talc model in demo/, emit a predic
 python3 run.py test [pytest args]   run the tests
 python3 run.py lint                 check style, types and import layers
 python3 run.py bench [args]         time fuzzydsl against NumPy and other packages; --help lists the workloads
+python3 run.py survey [GROUP...]    time every feature at two sizes, beside straightforward NumPy
 python3 run.py accuracy [STUDY...]  compare auto with other learners
 python3 run.py papers [SYSTEM...]   measure the three reference systems over 10 seeds
 python3 run.py trust PART           measure the verifier, the proved talc model or the intervals
@@ -78,6 +79,11 @@ def bench(*arguments):
     run("python", "-m", "benchmarks", *arguments)
 
 
+def survey(*arguments):
+    install("bench")
+    run("python", "-m", "benchmarks.survey", *arguments)
+
+
 def accuracy(*arguments):
     install("bench")
     run("python", "-m", "benchmarks.accuracy", *arguments)
@@ -103,7 +109,9 @@ def main(arguments):
         needed, found = (".".join(map(str, version[:2])) for version in (OLDEST_PYTHON, sys.version_info))
         sys.exit(f"fuzzydsl needs Python {needed} or later, and this is {found}. Start run.py with a newer one.")
     name, *rest = arguments or ["--help"]
-    command = {task.__name__: task for task in (demo, test, lint, bench, accuracy, papers, trust, scale)}.get(name)
+    command = {task.__name__: task for task in (demo, test, lint, bench, survey, accuracy, papers, trust, scale)}.get(
+        name
+    )
     if name in ("-h", "--help"):
         print(__doc__, end="")
     elif command is None or (rest and command in (demo, lint)):
