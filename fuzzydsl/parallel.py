@@ -6,7 +6,7 @@ import operator
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import reduce
 from typing import Any, Generic, NamedTuple, TypeVar, cast
@@ -32,13 +32,11 @@ def setting(variable: ContextVar[Item], value: Item) -> Iterator[None]:
         variable.reset(token)
 
 
-@contextmanager
-def threads(jobs: int | None) -> Iterator[None]:
+def threads(jobs: int | None) -> AbstractContextManager[None]:
     """Use this many threads within the block; None leaves the number as it is."""
     if jobs is not None and jobs < 1:
         raise ValueError(f"jobs must be 1 or more, not {jobs}")
-    with setting(_jobs, jobs or _jobs.get()):
-        yield
+    return setting(_jobs, jobs) if jobs else nullcontext()
 
 
 def thread_count() -> int:
@@ -85,8 +83,9 @@ def stopped() -> bool:
 
 def check() -> None:
     """Every piece of spread work begins with this. A long loop that spreads nothing must call it."""
-    if stopped():
-        raise Stopped
+    for stop in _scope.get().stops:
+        if stop():
+            raise Stopped
 
 
 @contextmanager
@@ -108,6 +107,9 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item], ahead: int | N
 
 def total(work: Callable[[Item], Result], items: Sequence[Item]) -> Result:
     """The sum of the results, added in order into the first."""
+    if len(items) == 1:
+        check()
+        return work(items[0])
     return reduce(operator.iadd, spread(work, items))
 
 

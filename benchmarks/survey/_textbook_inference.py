@@ -88,7 +88,7 @@ S_NORMS = {
     "probabilistic_sum": lambda a, b: a + b - a * b,
     "bounded_sum": lambda a, b: np.minimum(1, a + b),
     "einstein_sum": lambda a, b: (a + b) / (1 + a * b),
-    "hamacher_sum": lambda a, b: (a + b - 2 * a * b) / np.maximum(1 - a * b, 1e-300),
+    "hamacher_sum": lambda a, b: 1 - T_NORMS["hamacher_product"](1 - a, 1 - b),
     "drastic_sum": lambda a, b: np.where(np.minimum(a, b) > 0, 1, np.maximum(a, b)),
     "nilpotent_max": lambda a, b: np.where(a + b < 1, np.maximum(a, b), 1),
 }

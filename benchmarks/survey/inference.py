@@ -28,7 +28,11 @@ def _systems():
             for family in "triangle", "gaussian":
                 yield f"{how} {method} of {family}s", partial(system, table(), method, family=family), rows
         for norm in list(T_NORMS)[1:]:
-            yield f"{how} centroid, implication {norm}", partial(system, table(), implication=norm), rows
+            yield (
+                f"{how} centroid, implication {norm}",
+                partial(system, table(), family="trapezoid", implication=norm),
+                rows,
+            )
         for norm in list(S_NORMS)[1:]:
             yield f"{how} centroid, aggregation {norm}", partial(system, table(), aggregation=norm), rows
         yield f"{how} centroid, type-2", partial(system, table(lower=0.7)), rows

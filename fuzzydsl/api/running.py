@@ -48,8 +48,19 @@ class Runner:
         """The raw results, with classes as codes and probabilities after the outputs; and the counts of odd rows."""
         import numpy as np
 
+        if type(data) is np.ndarray and not simulate and self._takes_as_it_is(data):
+            return self.predictor.rows(data)
         parts = [(part.results, part.counts) for part in self.stream(data, simulate=simulate, sheet=sheet)]
         return parts[0] if len(parts) == 1 else (np.concatenate([results for results, _ in parts]), parts[-1][1])
+
+    def _takes_as_it_is(self, array: Floats) -> bool:
+        """A few rows take less time to predict than to read."""
+        return array.shape[1:] == self._plain_shape and array.dtype == float and array.flags.aligned
+
+    @cached_property
+    def _plain_shape(self) -> tuple[int] | None:
+        refuses = any(variable.categories or variable.outside == "error" for variable in self.definition.inputs)
+        return None if refuses else (len(self.inputs),)
 
     def stream(
         self, data: Any, *, simulate: bool = False, sheet: str | None = None, keep: bool = False
@@ -83,8 +94,10 @@ class Runner:
         import numpy as np
 
         return [
-            np.array(list(map(output.shown, column.tolist())), object) if output.has_labels else column
-            for output, column in zip(self.definition.outputs, results.T, strict=False)
+            np.array(list(map(output.shown, results[:, place].tolist())), object)
+            if output.has_labels
+            else results[:, place]
+            for place, output in enumerate(self.definition.outputs)
         ]
 
     def in_order(self, values: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:

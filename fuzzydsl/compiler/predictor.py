@@ -119,10 +119,9 @@ class Predictor:
         outputs = np.empty((len(inputs), self.width))
         size = max(1024, CHUNK_WORK // self.cost // 1024 * 1024)
 
-        def run(start: int) -> list[float]:
+        def run(start: int) -> Floats:
             counts = np.empty(len(FLAGS))
             kernel(numbers, inputs[start : start + size], outputs[start : start + size], counts)
-            return counts.tolist()
+            return counts
 
-        counts = parallel.spread(run, range(0, len(inputs), size))
-        return outputs, Counts(*(int(sum(column)) for column in zip(*counts, strict=True)))
+        return outputs, Counts(*map(int, parallel.total(run, range(0, len(inputs) or 1, size)).tolist()))

@@ -38,6 +38,8 @@ Statement = Assign | Loop
 
 INPUTS = Array("x", Role.ROW, symbol("INPUTS"))
 OUTPUTS = Array("y", Role.ROW, symbol("OUTPUTS"))
+# The counter of a loop that runs once, around statements whose addresses or loop bounds differ from row to row.
+LANE = symbol("n")
 # Each is 1 or 0 after a row. In this order they are the status bits of emitted predictors.
 FLAGS = MISSING, OUTSIDE, UNFIRED = variable("missing"), variable("outside"), variable("unfired")
 
@@ -95,9 +97,11 @@ class Program:
         return {a: self.size(a.size) for a in (*self.arrays, OUTPUTS) if a.role is role and a != INPUTS}
 
     def steps(self, statements: Iterable[Statement]) -> int:
-        """Roughly how many assignments a row takes. A loop between two entries of a table is taken to run twice."""
+        """Roughly how many assignments a row takes. A loop whose end is not a size is taken to run twice."""
         return sum(
-            (2 if s.stop.op == "load" else self.size(s.stop)) * self.steps(s.body) if isinstance(s, Loop) else 1
+            (2 if s.stop.op in ("load", "truncate") else self.size(s.stop)) * self.steps(s.body)
+            if isinstance(s, Loop)
+            else 1
             for s in statements
         )
 
@@ -191,6 +195,13 @@ class Builder:
             yield counter
         self._depth -= 1
         self._body.append(Loop(counter, start or whole(0), stop, tuple(body), title))
+
+    @contextmanager
+    def row_by_row(self) -> Iterator[None]:
+        """A kernel runs these statements on one lane at a time. Their variables are theirs alone."""
+        with self._into(body := list[Statement]()):
+            yield
+        self._body.append(Loop(LANE, whole(0), whole(1), tuple(body)))
 
     @contextmanager
     def preparing(self) -> Iterator[None]:

@@ -38,11 +38,20 @@ def differentiate(code: Code, tables: Iterable[Array]) -> Derivative:
 
 def pruned(parts: Sequence[Statements], results: Iterable[str]) -> list[Statements]:
     """The parts, less the writes that nothing in `results` depends on."""
-    writes = [(write.place.storage, storages([write.value])) for part in parts for write in writes_in(part)]
+    writes = [pair for part in parts for pair in _needs(part)]
     needed = set(results)
     while grown := {name for target, sources in writes if target in needed for name in sources} - needed:
         needed |= grown
     return [_filtered(part, lambda write: write.place.storage in needed) for part in parts]
+
+
+def _needs(statements: Statements, bounds: tuple[Node, ...] = ()) -> Iterator[tuple[str | None, set[str]]]:
+    """What each write changes, and all that decides its value, its address and how often it runs."""
+    for s in statements:
+        if isinstance(s, Loop):
+            yield from _needs(s.body, (*bounds, s.start, s.stop))
+        else:
+            yield from ((place.storage, storages([value, *place.args, *bounds])) for place, value, _ in s.writes)
 
 
 def only(program: Program, result: str) -> Program:

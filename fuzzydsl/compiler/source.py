@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from fuzzydsl.compiler.graph import Array, Node, ordered
-from fuzzydsl.compiler.program import Assign, Loop, Statement
+from fuzzydsl.compiler.program import LANE, Assign, Loop, Statement
 
 CHOICE, OR, AND, COMPARISON, SUM, PRODUCT, UNARY, ATOM = range(8)
 _LONGEST = 72  # a longer expression gets a name
@@ -30,13 +30,13 @@ COMMON = {
     **{name: Form(f"{name}({{}})") for name in ("abs", "sqrt", "exp", "decay", "log", "sin", "cos", "tan", "tanh")},
     "neg": Form("-{}", UNARY, (ATOM,)),
     "^": Form("power({}, {})"),
+    "truncate": Form("int({})"),
     "detach": Form("{}", ATOM, (ATOM,)),
 }
 # On floats, with the functions of `ir.ieee`.
 PLAIN = COMMON | {
     "/": Form("divide({}, {})"),
     "decay": COMMON["exp"],
-    "truncate": Form("int({})"),
     "min": Form("min({}, {})"),
     "max": Form("max({}, {})"),
     "and": infix("and", AND),
@@ -71,7 +71,15 @@ class Printer:
         self.temporaries = count(1)
 
     def statements(self, statements: Iterable[Statement]) -> list[str]:
-        return [line for s in statements for line in (self.loop(s) if isinstance(s, Loop) else self.assign(s))]
+        return [line for s in statements for line in (self.assign(s) if isinstance(s, Assign) else self._loop(s))]
+
+    def _loop(self, loop: Loop) -> Iterable[str]:
+        if loop.counter is not LANE:
+            return self.loop(loop)
+        widens, self.widens = self.widens, False
+        lines = list(self.loop(loop) if widens else self.statements(loop.body))
+        self.widens = widens
+        return lines
 
     def function(self, value: Node, arguments: Iterable[Node]) -> str:
         lines, (text,) = self.values([value])

@@ -1,4 +1,4 @@
-"""The live panel: the model's emitted JavaScript, just as `emit` writes it, and what the sliders need to know."""
+"""The live panel: the model's emitted JavaScript, with no rule skipped, and what the sliders need to know."""
 
 import re
 from typing import Any
@@ -7,14 +7,14 @@ from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.compiler.predictor import Counts
 from fuzzydsl.ir.familiarity import familiar_boxes
 from fuzzydsl.report.study import Study, decimals
-from fuzzydsl.targets import Options, js
+from fuzzydsl.targets import js
 
 
 def model_script(study: Study) -> str:
     """The module, and a line after it that hands the panel its function and the degrees that each call leaves."""
-    source, model = js.emit(study.model, Options()).content, study.model
-    assert isinstance(source, str)
-    strengths = lower(model, standalone=True).strengths
+    model = study.model
+    program = lower(model, flat=True)
+    source, strengths = js.module(model, program), program.strengths
     loads = [node.args[0] if node.op == "exp" else node for node in strengths]
     (degrees,) = {load.value.name for load in loads if load.op == "load"}
     wiring = [

@@ -55,7 +55,7 @@ def refusal(feature: str, target: str, cause: str = "") -> FuzzyError:
 def unrolled(model: Model, target: str, limit: int) -> Unrolled:
     """For a target with no loops."""
     try:
-        return unroll(lower(model, standalone=True), limit)
+        return unroll(lower(model, standalone=True, flat=True), limit)
     except TooLong:
         cause = f": written out, this model has over {limit:,} steps (a defuzzifier with few `samples` needs fewer)"
         raise refusal("any number of rules", target, cause) from None

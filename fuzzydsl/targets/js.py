@@ -6,7 +6,7 @@ from math import isfinite, isnan
 
 from fuzzydsl.compiler.graph import Array, Node, Role
 from fuzzydsl.compiler.lowering import lower
-from fuzzydsl.compiler.program import Table
+from fuzzydsl.compiler.program import Program, Table
 from fuzzydsl.compiler.source import COMPARISON, Form, infix
 from fuzzydsl.ir.model import Model
 from fuzzydsl.targets import Emitted, Options
@@ -18,6 +18,7 @@ from fuzzydsl.targets.scripting import facts
 JAVASCRIPT = BRACES | {
     **{name: Form(f"Math.{name}({{}})") for name in ("abs", "sqrt", "exp", "log", "sin", "cos", "tan", "tanh")},
     "decay": Form("Math.exp({})"),
+    "truncate": Form("Math.trunc({})"),
     "^": Form("Math.pow({}, {})"),
     "//": Form("Math.floor(({}) / {})"),
     "==": infix("===", COMPARISON),
@@ -49,18 +50,19 @@ class _Printer(BracePrinter):
 
 
 def emit(model: Model, options: Options) -> Emitted:
-    program = lower(model)
+    return Emitted(module(model, lower(model)))
+
+
+def module(model: Model, program: Program) -> str:
     printer, tables = _Printer(JAVASCRIPT, program), program.used_tables
-    return Emitted(
-        template("js.mjs.jinja").render(
-            facts(model, _RESERVED.split(), printer, lambda pairs: f"new Map({json.dumps(pairs)})"),
-            tables=[printer.table(*item) for item in tables.items()],
-            familiar=familiar(model, partial(_Printer, JAVASCRIPT), printer.table),
-            prepared=program.work(Role.PREPARED),
-            prepare=printer.statements(program.code.prepare),
-            work=program.work(Role.ROW),
-            variables=program.variables,
-            row=printer.statements(program.code.row),
-            status=STATUS,
-        )
+    return template("js.mjs.jinja").render(
+        facts(model, _RESERVED.split(), printer, lambda pairs: f"new Map({json.dumps(pairs)})"),
+        tables=[printer.table(*item) for item in tables.items()],
+        familiar=familiar(model, partial(_Printer, JAVASCRIPT), printer.table),
+        prepared=program.work(Role.PREPARED),
+        prepare=printer.statements(program.code.prepare),
+        work=program.work(Role.ROW),
+        variables=program.variables,
+        row=printer.statements(program.code.row),
+        status=STATUS,
     )

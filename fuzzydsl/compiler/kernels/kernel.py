@@ -12,6 +12,7 @@ import numpy as np
 from fuzzydsl.compiler.arrays import Floats, Indices
 from fuzzydsl.compiler.graph import Array, Role, ordered, storages, whole
 from fuzzydsl.compiler.kernels.cache import compiled
+from fuzzydsl.compiler.kernels.divergence import is_row_by_row, lane_by_lane
 from fuzzydsl.compiler.kernels.lanes import LANES
 from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Code, Program, Statement, arrays_in, roots_in, writes_in
 from fuzzydsl.compiler.reverse import adjoint_array, differentiate, pruned
@@ -46,17 +47,22 @@ def kernel_source(kind: str, code: Code, varied: tuple[Array, ...], classifies: 
     parts = pruned([*code, *backward], results)
     statements = [statement for part in parts for statement in part]
     arrays = list(dict.fromkeys([*given, *arrays_in(statements)]))
-    vectors = (
-        _by_candidate(arrays, statements)
-        if kind == "population"
-        else {a for a in arrays if a.role is Role.ROW and kind != "row"}
-    )
+    if kind == "population":
+        vectors = _by_candidate(arrays, statements)
+    else:
+        on_lanes = [*given, *arrays_in(s for s in statements if not is_row_by_row(s))]
+        vectors = {array for array in on_lanes if array.role is Role.ROW and kind != "row"}
+    views = {array: Array(f"{array.name}_by_lane", Role.ROW, array.size) for array in vectors}
+    parts = [tuple(lane_by_lane(s, views) if is_row_by_row(s) and vectors else s for s in part) for part in parts]
+    viewed = arrays_in(s for part in parts for s in part if is_row_by_row(s))
     nodes = ordered([INPUTS.size, OUTPUTS.size, *roots_in(statements)])
     sizes = [node.value for node in nodes if node.op == "symbol" and len(node.value) > 1]  # counters have one letter
     bindings = [f"{name} = layout[{place}]" for place, name in enumerate(sizes)]
     for place, array in enumerate(arrays, len(sizes)):
         view = "vectors(work" if array in vectors else f"scalars({_ARENAS.get(array.role, 'work')}"
         bindings.append(f"{array.name} = {view}, layout[{place}])")
+        if views.get(array) in viewed:
+            bindings.append(f"{views[array].name} = scalars(work, layout[{place}])")
     printed = map(Printer(VECTOR, typed=True, widens=kind != "row").statements, parts)
     blocks = dict(zip(("prepare", "row", "prepare_backward", "row_backward"), printed, strict=True))
     clear = [f"{name} = lanes(0.0)" for name in adjoints]
@@ -146,9 +152,16 @@ class Kernel:
         for sources in _recorders:
             sources[source.text] = None
         self.wholes, self.constants, self.work = Arguments.of(kind, source, program)
+        self.spare: list[Floats] = []  # workspaces, which each call leaves fit for the next
 
     def __call__(self, numbers: Floats, *arguments: Any) -> None:
-        self.function(self.wholes, self.constants, numbers, workspace(self.work), *arguments)
+        """`predict` prepares its tables once, so it must always be given the same numbers."""
+        try:
+            work = self.spare.pop()
+        except IndexError:
+            work = workspace(self.work)
+        self.function(self.wholes, self.constants, numbers, work, *arguments)
+        self.spare.append(work)
 
     def bound(self, numbers: Floats) -> Callable[..., Any]:
         """With one workspace for all calls, and past numba's dispatcher, which would take longer than the row."""

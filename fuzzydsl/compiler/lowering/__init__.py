@@ -19,23 +19,30 @@ from fuzzydsl.ir.variables import Output
 
 
 def lower(
-    model: Model, training: bool = False, standalone: bool = False, traced: bool = False, bounding: int = 0
+    model: Model,
+    training: bool = False,
+    standalone: bool = False,
+    flat: bool = False,
+    traced: bool = False,
+    bounding: int = 0,
 ) -> Program:
     """The model's program. It gives the outputs, and after them the classifiers' probabilities.
 
     It takes the inputs, and after them the latest result, or nan, of each output with `default = previous`.
     For `training` it gives the model's channels as the rules make them, before `transform` and `clamp`, and it stays
     right when the numbers change: it takes no short cut that depends on where the output terms lie now.
-    A `standalone` program has no library before it to refuse a row, so it gives nan for one, and shows its strengths.
+    A `standalone` program has no library before it to refuse a row, so it gives nan for one.
+    A `flat` one takes the same steps for every row, as `unroll` needs, and shows its rules' strengths.
     A `traced` one gives its working as further outputs: see `Readouts`.
     One for `bounding` is to be run on intervals, with centroids in so many strips: see `enclosures`. Its flag
     `unfired` is that of its last output alone.
     """
+    flat |= bool(bounding)
     numbering, holding = Numbering(model), [] if training else model.holding
     build = Builder(numbering.values, sizes={"INPUTS": len(model.inputs) + len(holding)})
     held, values = read_inputs(model.inputs, build, len(model.feeding), boxed=bool(bounding))
     refused = (MISSING > 0) | refusals(model.inputs, build) if standalone else MISSING > 0
-    premises = (MarkedPremises if bounding else Premises)(model, numbering)
+    premises = (MarkedPremises if bounding else Premises)(model, numbering, sparse=not (training or flat or traced))
     defuzzifiers = [_defuzzifier(output, premises, values, training) for output in model.evaluation_order]
     writers = [
         Enclosed(o, d, premises, bounding) if bounding else d
@@ -70,7 +77,7 @@ def lower(
             unknown.remove(place := premises.readings[output.name])
             lacking[output.name] = pass_on(output, result, held[place], values[place], build)
     build.sizes["OUTPUTS"] = sum(map(len, places.values()))
-    strengths = [premises.written(index, degrees) for index in range(len(model.rules) * standalone)]
+    strengths = [premises.written(index, degrees) for index in range(len(model.rules) * flat)]
     return hoisted(readouts.finish(held, degrees) if readouts else build.finish(strengths))
 
 

@@ -4,14 +4,16 @@ A gate is made once however many rules need it, so a grid shares its partial pro
 computed by one loop, in which a gate may read an earlier one.
 """
 
-from collections.abc import Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from functools import reduce
 
-from fuzzydsl.compiler.graph import Array, Node, replaced, whole
+from fuzzydsl.compiler.graph import Array, Node, replaced, variable, whole
 from fuzzydsl.compiler.lowering.templates import Template, Use, combination, fill, operand
 from fuzzydsl.compiler.program import Builder
 from fuzzydsl.ir.formulas import Formula
+
+Writer = Callable[[Builder, Array, Node], None]  # of some degrees, from a place on
 
 
 @dataclass(eq=False, slots=True)
@@ -27,6 +29,7 @@ class Circuit:
     def __init__(self) -> None:
         self.gates: dict[object, Gate] = {}
         self.degrees: Array | None = None
+        self.writers: dict[Template, Writer] = {}
 
     def gate(self, template: Template, operands: tuple[Gate, ...] = (), use: Use = Use()) -> Gate:  # noqa: B008
         key = (template.formula, operands, *use[:2])
@@ -38,6 +41,11 @@ class Circuit:
     def join(self, norm: Formula, gates: list[Gate]) -> Gate:
         template = combination(norm)
         return reduce(lambda a, b: self.gate(template, (a, b)), gates)
+
+    def made_by(self, write: Writer, operands: Sequence[Gate], count: int) -> list[Gate]:
+        """Gates that are computed all together, in a way of their own."""
+        self.writers[template := Template(variable(f"writer_{len(self.writers)}"), "FIRED")] = write
+        return [self.gate(template, tuple(operands), Use((), (place,))) for place in range(count)]
 
     def write(self, build: Builder, readings: Array, unknown: Set[int] = frozenset()) -> Array:
         """The gates that are not written yet, less those that need one of the `unknown` readings."""
@@ -58,6 +66,9 @@ class Circuit:
                     later.append(gate)
             waiting = later
             start = build.size(f"{template.name}_START", first) if first else whole(0)
+            if template in self.writers:
+                self.writers[template](build, degrees, start)
+                continue
             title = "Combine degrees." if batch[0].operands else "Grade the inputs."
             with build.loop(build.size(f"{template.name}_COUNT", len(batch)), title) as k:
                 build.set(degrees[start + k], _formula(batch, k, degrees, readings, build))

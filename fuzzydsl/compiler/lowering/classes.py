@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from fuzzydsl.compiler.graph import Array, Node, apply, fold, real, where
-from fuzzydsl.compiler.lowering.circuit import Gate
-from fuzzydsl.compiler.lowering.premises import Premises
+from fuzzydsl.compiler.lowering.premises import Firing, Premises
+from fuzzydsl.compiler.lowering.sparse import joined
 from fuzzydsl.compiler.lowering.strengths import write_strengths
 from fuzzydsl.compiler.lowering.sugeno import Sugeno
 from fuzzydsl.compiler.program import Builder, Write
@@ -31,12 +31,11 @@ class Votes:
         assert output.categories
         self.labels, firings = output.categories.labels, list(premises.firings(output))
         self.log = premises.decays(firings)
-        votes: dict[str, list[Gate]] = {}
+        votes: dict[str, list[Firing]] = {}
         for firing in firings:
             assert isinstance(firing.conclusion, Is)
-            votes.setdefault(firing.conclusion.term, []).append(premises.strength(firing, self.log))
-        norm = premises.model.aggregation(output)
-        self.gates = {label: premises.join(norm, gates, self.log) for label, gates in votes.items()}
+            votes.setdefault(firing.conclusion.term, []).append(firing)
+        self.gates = joined(premises, votes, premises.model.aggregation(output), self.log)
 
     def write(self, build: Builder, degrees: Array) -> tuple[list[Node], Node]:
         strengths, total = write_strengths(list(self.gates.values()), self.log, build, degrees)

@@ -2,11 +2,11 @@
 
 from fuzzydsl.compiler.graph import Array, Node
 from fuzzydsl.compiler.lowering import defuzzifiers
-from fuzzydsl.compiler.lowering.circuit import Gate
 from fuzzydsl.compiler.lowering.closed_form import Clipped, Scaled
 from fuzzydsl.compiler.lowering.maxima import ExactMaxima
-from fuzzydsl.compiler.lowering.premises import Premises
+from fuzzydsl.compiler.lowering.premises import Firing, Premises
 from fuzzydsl.compiler.lowering.shapes import ImpliedSet, Shape
+from fuzzydsl.compiler.lowering.sparse import joined
 from fuzzydsl.compiler.lowering.templates import Template, Use, applied, graded, operation
 from fuzzydsl.compiler.lowering.union import Masses, Quadrature
 from fuzzydsl.compiler.program import Builder
@@ -73,22 +73,25 @@ def _implied_sets(
 ) -> list[ImpliedSet]:
     """One for each rule, or for each term where it is the same to aggregate its rules' strengths first."""
     terms = {term.name: term for term in output.terms}
-    groups: dict[tuple[Is, Formula], list[Gate]] = {}
+    groups: dict[tuple[Is, Formula], list[Firing]] = {}
     for firing in premises.firings(output):
         assert isinstance(firing.conclusion, Is)
         assert firing.block.implication
-        strength = premises.strength(firing, lower=lower)
-        groups.setdefault((firing.conclusion, firing.block.implication), []).append(strength)
-    sets = []
-    for (conclusion, implication), gates in groups.items():
+        groups.setdefault((firing.conclusion, firing.block.implication), []).append(firing)
+    operator = operation(aggregation)
+    alike = {
+        key: group for key, group in groups.items() if operator == "max" or (operation(key[1]), operator) == ("*", "+")
+    }
+    strengths, sets = joined(premises, alike, aggregation, lower=lower), []
+    for (conclusion, implication), group in groups.items():
         term, positions = terms[conclusion.term], premises.numbering.terms[output.name, conclusion.term]
         key = conclusion, (end := term.lower is not None and premises.end(conclusion.hedges, lower))
         if key not in shapes:
             values = [number.value for number in (term if end else term.bounds[0]).all_numbers]
             template = _hedged(graded(term, end), conclusion.hedges)
             shapes[key] = Shape(template, Use((), positions[: len(values)], conclusion), values)
-        if operation(aggregation) == "max" or (operation(implication), operation(aggregation)) == ("*", "+"):
-            gates = [premises.circuit.join(aggregation, gates)]
+        whole = strengths.get((conclusion, implication))
+        gates = [whole] if whole else [premises.strength(firing, lower=lower) for firing in group]
         sets += [ImpliedSet(gate, shapes[key], implication) for gate in gates]
     return sets
 

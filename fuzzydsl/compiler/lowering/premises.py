@@ -41,7 +41,7 @@ class Firing(NamedTuple):
 class Premises:
     """With type-2 terms a strength is an interval, and `lower` asks for its lower end."""
 
-    def __init__(self, model: Model, numbering: Numbering) -> None:
+    def __init__(self, model: Model, numbering: Numbering, sparse: bool = False) -> None:
         self.model, self.numbering, self.circuit = model, numbering, Circuit()
         readable = [*model.inputs, *(model.all_outputs[name] for name in model.feeding)]
         self.readings = {variable.name: place for place, variable in enumerate(readable)}
@@ -54,6 +54,7 @@ class Premises:
         self.chained: dict[tuple[int, str, str, bool], Gate] = {}  # by rule, output, term and `lower`
         chains = any(block.chaining == "degree" for block in model.blocks)
         self.clustered = not (chains or self.has_intervals) and self._is_clustered()
+        self.may_skip = sparse and not (chains or self.has_intervals or self.clustered)  # the rules that do not fire
         if chains:
             self._chain()
 
@@ -74,6 +75,10 @@ class Premises:
             gate = self._gate(_WEIGHT, log, (gate,), Use((), self.numbering.weights[index], index))
         self.by_rule[index, lower] = gate, log
         return gate
+
+    def degree(self, part: Premise, firing: Firing) -> Gate:
+        """Of a part of this rule's premise."""
+        return self._premise(part, firing, False, False)
 
     def written(self, index: int, degrees: Array, lower: bool = False) -> Node:
         """Where a rule's strength can be read after a row; nan if no result needs it."""

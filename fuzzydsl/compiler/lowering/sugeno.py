@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import count
 
-from fuzzydsl.compiler.graph import Array, Node, minimum, ordered, real, replaced, where
+from fuzzydsl.compiler.graph import Array, Node, fold, minimum, ordered, real, replaced, where, whole
 from fuzzydsl.compiler.lowering.circuit import Gate
 from fuzzydsl.compiler.lowering.premises import Firing, Premises
+from fuzzydsl.compiler.lowering.sparse import LEAST_RULES, RuleTree
 from fuzzydsl.compiler.lowering.strengths import write_strengths
 from fuzzydsl.compiler.lowering.templates import Template, Use, fill, number, operand, operation, reading
 from fuzzydsl.compiler.lowering.type_reduction import Weighted, in_order, reduced
-from fuzzydsl.compiler.program import Builder
+from fuzzydsl.compiler.program import Builder, Write
 from fuzzydsl.compiler.translate import translate, with_names
 from fuzzydsl.ir.expressions import Call, Expression, Name, Number, walk
 from fuzzydsl.ir.formulas import Family
@@ -32,19 +33,22 @@ class Sugeno:
         # Under `sum`, an equation that rules share may as well stand in each of them.
         norm = output.aggregate
         joins = norm is not None and (inverts or operation(norm) != "+")
+        self.templates: dict[object, Template] = {}
+        self.named = {term.name: term for term in output.declared_terms}
+        self.tree: RuleTree | None = None
+        self.leaves: dict[tuple[int, str | None], tuple[Template, list[Use]]] = {}  # by conclusion, with its category
+        if premises.may_skip and len(firings) >= LEAST_RULES and not (self.log or joins):
+            firings = self._plant(firings)
         parties: dict[object, list[Firing]] = {}
         for firing in firings:
             shared = joins and isinstance(firing.conclusion, Is)
             parties.setdefault(firing.conclusion if shared else firing.index_, []).append(firing)
         self.parties = [list(dict.fromkeys(firing.index_ for firing in party)) for party in parties.values()]
         self.channels: dict[str | None, Groups] = {label: {} for label in output.labels}
-        self.templates: dict[object, Template] = {}
-        self.named = {term.name: term for term in output.declared_terms}
         for place, (key, party) in enumerate(parties.items()):
             for firing in party if isinstance(key, int) else party[:1]:
                 template, use = self._value(firing)
-                category = firing.conclusion.category if isinstance(firing.conclusion, Equation) else None
-                self.channels[category].setdefault(template, []).append((place, use))
+                self.channels[_category(firing)].setdefault(template, []).append((place, use))
 
         def strength(key: object, party: list[Firing], lower: bool) -> Gate:
             if norm and isinstance(key, Is):
@@ -54,6 +58,17 @@ class Sugeno:
         self.gates = [strength(*party, False) for party in parties.items()]
         self.lower_gates = [strength(*party, True) for party in parties.items() if premises.has_intervals]
         self.reduces = premises.are_intervals(firings, self.log)
+
+    def _plant(self, firings: list[Firing]) -> list[Firing]:
+        """Gives the rules that are left out of the tree."""
+        values: dict[int, list[tuple[str | None, Template, Use]]] = {}
+        for firing in firings:
+            values.setdefault(firing.index_, []).append((_category(firing), *self._value(firing)))
+        self.tree = RuleTree.of(self.premises, firings, lambda firing: tuple(v[:2] for v in values[firing.index_]))
+        for firing in self.tree.firings if self.tree else ():
+            for place, (category, template, use) in enumerate(values.pop(firing.index_)):
+                self.leaves.setdefault((place, category), (template, []))[1].append(use)
+        return [firing for firing in firings if firing.index_ in values]
 
     def _value(self, firing: Firing) -> tuple[Template, Use]:
         index, _, _, part = firing
@@ -75,9 +90,33 @@ class Sugeno:
             strengths, _ = write_strengths([*self.gates, *self.lower_gates], self.log, build, degrees)
             means = [self._reduced(groups, strengths, build) for groups in self.channels.values()]
             return [mean for mean, _ in means], means[0][1]
-        strengths, total = write_strengths(self.gates, self.log, build, degrees)
-        sums = [self._weighted(groups, strengths, build) if groups else real(0) for groups in self.channels.values()]
+        parts: list[list[Node]] = [self._fired(self.tree, build, degrees)] if self.tree else []
+        if self.gates or not parts:
+            strengths, total = write_strengths(self.gates, self.log, build, degrees)
+            parts.append(
+                [
+                    total,
+                    *(
+                        self._weighted(groups, strengths, build) if groups else real(0)
+                        for groups in self.channels.values()
+                    ),
+                ]
+            )
+        total, *sums = (fold("+", column) for column in zip(*parts, strict=True))
         return [value / total if self.averages else value for value in sums], total > 0
+
+    def _fired(self, tree: RuleTree, build: Builder, degrees: Array) -> list[Node]:
+        """The total strength of the tree's rules, and each channel's weighted sum."""
+        results = build.array("fired_sums", whole(1 + len(self.channels)))
+        with build.row_by_row():
+            total, sums = build.variable("total", 0), {label: build.variable("weighted", 0) for label in self.channels}
+            with tree.fired(build, degrees) as (place, strength):
+                build.add((total, strength))
+                for (_, category), (template, uses) in self.leaves.items():
+                    value = replaced(fill(template, uses, place, self.readings, build), {operand(0): strength})
+                    build.add((sums[category], where(strength > 0, strength * value, 0)))
+            build.assign(*(Write(results[at], value) for at, value in enumerate([total, *sums.values()])))
+        return [results[at] for at in range(1 + len(sums))]
 
     def _weighted(self, groups: Groups, strengths: Array, build: Builder) -> Node:
         weighted = build.variable("weighted", 0)
@@ -130,6 +169,10 @@ class Sugeno:
                 value = fill(template, [use for _, use in group], k, self.readings, build)
                 guarded = any(node.op in _UNBOUNDED for node in ordered([template.formula]))
                 yield place, replaced(value, {operand(0): strengths[place]}), guarded
+
+
+def _category(firing: Firing) -> str | None:
+    return firing.conclusion.category if isinstance(firing.conclusion, Equation) else None
 
 
 @cache
