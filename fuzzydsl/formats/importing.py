@@ -17,10 +17,12 @@ from fuzzydsl.formats.system import NOWHERE, System
 from fuzzydsl.ir.check import check
 from fuzzydsl.ir.model import Model
 from fuzzydsl.syntax.diagnostics import Diagnostic, Located, Reporter, Source, SpecError
+from fuzzydsl.syntax.garbage import uncollected
 
 _HOME = "Imported from {file}, a .{format} file, with the semantics of {title}."
 
 
+@uncollected()
 def import_model(source: Source, format: str, dialect: str | None = None) -> tuple[Model, tuple[Diagnostic, ...]]:
     """The model and its warnings. Raises SpecError."""
     if dialect is not None and dialect not in DIALECTS[format]:

@@ -3,8 +3,9 @@
 import math
 import operator
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import reduce
+from typing import TypeVar
 
 from fuzzydsl.ir import ieee
 
@@ -41,6 +42,7 @@ class Call:
 
 
 Expression = Number | Constant | Name | Call
+Leaf = TypeVar("Leaf", Number, Name)
 
 COMPARISONS: dict[str, Callable[..., float]] = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne,
@@ -72,7 +74,17 @@ def walk(expression: Expression) -> Iterator[Expression]:
 
 
 def names_in(expression: Expression) -> list[str]:
-    return list(dict.fromkeys(part.name for part in walk(expression) if isinstance(part, Name)))
+    return list(dict.fromkeys([part.name for part in _leaves(expression, Name, [])]))
+
+
+def _leaves(expression: Expression, kind: type[Leaf], found: list[Leaf]) -> list[Leaf]:
+    """`found`, with the leaves of one kind added from left to right."""
+    for part in expression.arguments if type(expression) is Call else (expression,):
+        if type(part) is kind:
+            found.append(part)
+        elif type(part) is Call:
+            _leaves(part, kind, found)
+    return found
 
 
 def lags_in(expression: Expression, steps: int = 0) -> list[tuple[str, int]]:
@@ -86,7 +98,7 @@ def lags_in(expression: Expression, steps: int = 0) -> list[tuple[str, int]]:
 
 
 def numbers_in(expression: Expression) -> list[Number]:
-    return [part for part in walk(expression) if isinstance(part, Number)]
+    return _leaves(expression, Number, [])
 
 
 def map_leaves(expression: Expression, change: Callable[[Number | Constant | Name], Expression]) -> Expression:
@@ -126,12 +138,8 @@ def negate(expression: Expression) -> Expression:
     """The sign goes into a leading number, so that `a - 2 * x` and `a + 2 * x` have one structure."""
     if isinstance(expression, Number):
         bounds, text = expression.bounds, expression.text
-        return replace(
-            expression,
-            value=-expression.value,
-            bounds=bounds and (-bounds[1], -bounds[0]),
-            text=text and (text[1:] if text[0] == "-" else f"-{text}"),
-        )
+        text = text and (text[1:] if text[0] == "-" else f"-{text}")
+        return Number(-expression.value, expression.fixed, bounds and (-bounds[1], -bounds[0]), text)
     if isinstance(expression, Call) and coefficient(expression):
         return Call(expression.function, (negate(expression.arguments[0]), expression.arguments[1]))
     return Call("neg", (expression,))

@@ -18,7 +18,10 @@ def graded_by(blocks: Iterable[Block], outputs: Mapping[str, Output]) -> dict[st
             tests: Tests = {}
             for test in tests_in(rule.premise):
                 key = test.variable, test.term
-                tests |= behind.get(key, {}) if block.chaining == "degree" and key[0] in outputs else {key: None}
+                if block.chaining == "degree" and test.variable in outputs:
+                    tests |= behind.get(key, {})
+                else:
+                    tests[key] = None
             for part in rule.conclusions:
                 graded[part.variable] |= tests
                 if not isinstance(part, Equation):

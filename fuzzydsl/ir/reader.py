@@ -97,11 +97,8 @@ class ExpressionReader:
         return found
 
     def _number(self, node: Node) -> Expression:
-        text = node.text
-        value = float(text) if text[-1] != "%" else _percentage(text[:-1])
-        if value == math.inf:
-            self.report.fail(node, "this number is too large", "the largest is about 1.8e308")
-        return Number(value, text=text) if self.trainable else Constant(value, text)
+        value = _value(node, self.report)
+        return Number(value, False, None, node.text) if self.trainable else Constant(value, node.text)
 
     def _name(self, node: Node) -> Expression:
         name = node.text
@@ -197,6 +194,8 @@ def read_interval(node: Node, report: Reporter) -> tuple[float, float]:
 
 def read_number(node: Node, report: Reporter) -> Number:
     """One of a term's numbers, or a rule's weight: a constant that may be `fixed` or have bounds."""
+    if node.kind == "number":
+        return Number(_value(node, report), False, None, node.text)
     expression = ExpressionReader(report, trainable=True).read(node)
     if not isinstance(expression, Number):
         if is_condition(expression) or any(part.bounds for part in numbers_in(expression)):
@@ -218,6 +217,13 @@ def check_bounds(number: Number, node: Node, report: Reporter) -> None:
 
 def _has_fixed(node: Node) -> bool:
     return node.kind == "fixed" or any(map(_has_fixed, node.children))
+
+
+def _value(number: Node, report: Reporter) -> float:
+    text = number.text
+    if (value := float(text) if text[-1] != "%" else _percentage(text[:-1])) == math.inf:
+        report.fail(number, "this number is too large", "the largest is about 1.8e308")
+    return value
 
 
 def _percentage(text: str) -> float:

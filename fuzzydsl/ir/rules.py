@@ -95,10 +95,10 @@ def default_norms(items: Iterable[Rule | Table], scope: Scope, equations: Contai
 
 
 def tests_in(premise: Premise) -> Iterator[Is]:
-    if isinstance(premise, Is):
-        yield premise
-    else:
-        for part in premise.parts:
+    for part in (premise,) if isinstance(premise, Is) else premise.parts:
+        if isinstance(part, Is):
+            yield part
+        else:
             yield from tests_in(part)
 
 

@@ -46,7 +46,7 @@ class Term:
 
     @property
     def values(self) -> tuple[float, ...]:
-        return tuple(number.value for number in self.numbers)
+        return tuple([number.value for number in self.numbers])
 
     @property
     def all_numbers(self) -> tuple[Number, ...]:

@@ -8,6 +8,7 @@ from fuzzydsl.errors import FuzzyError
 from fuzzydsl.files import plain_text
 from fuzzydsl.syntax.columns import Line, Piece, set_out
 from fuzzydsl.syntax.diagnostics import Reporter, Source
+from fuzzydsl.syntax.garbage import uncollected
 from fuzzydsl.syntax.layout import Draft
 from fuzzydsl.syntax.parser import Outline, outline, statements
 from fuzzydsl.syntax.tokens import Token
@@ -20,12 +21,13 @@ _HANGING = {"input", "output", "membership", "require", "start"}  # further line
 _NAMED_BEFORE_OPTIONS = {"INPUT", "OUTPUT", "RULES", "TABLE"}  # `input a (unit = "s")` is no call of `a`
 
 
+@uncollected()
 def formatted(text: str, name: str = "<spec>") -> str:
     """The text, tidied, with its own byte-order mark and kind of line end. Raises SpecError if it does not parse."""
     before = plain_text(text)
     spec = _parsed(before, name)
     after = _Writer(before, spec).text()
-    if _content(_parsed(after, name)) != _content(spec):
+    if after != before and _content(_parsed(after, name)) != _content(spec):
         raise FuzzyError(f"{name}: error: formatting would change what this spec says, so it is left as it is")
     line_end = "\r\n" if re.match(r"[^\n]*\r\n", text) else "\n"
     return "\ufeff" * text.startswith("\ufeff") + after.replace("\n", line_end)

@@ -12,7 +12,8 @@ DECLARATIONS = ("model", "input", "output", "family", "hedge", "norm", "rules", 
 # A line goes on if it ends with one of the first, or if the next begins with one of the second.
 _UNFINISHED = {",", "+", "-", "*", "/", "^", "=", "<", ">", "<=", ">=", "==", "!=", "and", "or", "then", "with"}
 _CONTINUING = {"and", "or", "then", "with", "{"}
-_MARKS = {"LINE", "END", "COMMENT", "LPAR", "RPAR", "LSQB", "RSQB", "LBRACE", "RBRACE"}
+_MARKS = {"EOF", "LINE", "END", "COMMENT", "LPAR", "RPAR", "LSQB", "RSQB", "LBRACE", "RBRACE"}
+_NO_COMMENTS = Comments()
 
 
 class Draft:
@@ -21,7 +22,7 @@ class Draft:
     def __init__(self) -> None:
         self.tokens: list[Token] = []
         self.body: list[Draft] | None = None
-        self.comments = Comments()
+        self.comments = _NO_COMMENTS
         self.end = 0
         self.broken = False
         self.block = "spec"  # the kind of block that it stands in
@@ -31,7 +32,10 @@ class Draft:
     @property
     def first(self) -> Token:
         """The word that begins it, after any `fixed`."""
-        return next((token for token in self.tokens if token.type != "FIXED"), self.tokens[0])
+        for token in self.tokens:
+            if token.type != "FIXED":
+                return token
+        return self.tokens[0]
 
 
 def walk(drafts: Iterable[Draft]) -> Iterator[Draft]:
@@ -61,7 +65,8 @@ class Layout:
                 return drafts, comments
             if token.type not in ("LINE", "END", "COMMENT", "RBRACE"):
                 drafts.append(draft := self._statement(depth, rows))
-                draft.comments, comments = draft.comments._replace(above=tuple(comments)), []
+                if comments:
+                    draft.comments, comments = draft.comments._replace(above=tuple(comments)), []
                 continue
             self.at += 1
             if token.type == "COMMENT":
@@ -73,7 +78,8 @@ class Layout:
 
     def _statement(self, depth: int, row: bool) -> Draft:
         draft = Draft()
-        (beside, within), below = self._head(draft, row), list[str]()
+        below: list[str] = []
+        beside, within = self._head(draft, row)
         if (opening := self.tokens[self.at]).type == "LBRACE":
             if depth == MAX_NESTING:
                 self.report.error(opening, f"blocks are nested more than {MAX_NESTING} deep")
@@ -87,16 +93,23 @@ class Layout:
             if last.type == "RBRACE" and not (draft.body and draft.body[-1].end == last.end):
                 draft.closing = last
             draft.tokens = draft.tokens or [opening]
-        draft.comments = Comments((), tuple(beside), tuple(below), tuple(self._trailing_comment()), tuple(within))
+        if (after := self._trailing_comment()) or beside or below or within:
+            draft.comments = Comments((), tuple(beside), tuple(below), tuple(after), tuple(within))
         return draft
 
     def _head(self, draft: Draft, row: bool) -> tuple[list[str], list[str]]:
         """Move a statement's tokens, up to any block, into the draft. Returns the comments beside and between them."""
-        head, beside, within, brackets = draft.tokens, list[str](), list[str](), list[int]()
-        while (token := self.tokens[self.at]).type != "EOF":
-            if token.type not in _MARKS:
-                head.append(token)
-            elif token.type in ("LINE", "COMMENT"):
+        head, tokens = draft.tokens, self.tokens
+        beside: list[str] = []
+        within: list[str] = []
+        brackets: list[int] = []
+        while True:
+            at = self.at
+            while (token := tokens[at]).type not in _MARKS:
+                at += 1
+            head += tokens[self.at : at]
+            self.at = at
+            if token.type in ("LINE", "COMMENT"):
                 following = self._next_code()
                 joined = brackets or head[-1].text in _UNFINISHED or self.tokens[following].text in _CONTINUING
                 if row or not joined or self._begins_statement(following):

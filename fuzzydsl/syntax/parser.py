@@ -28,6 +28,9 @@ OPENS = {
 
 
 Parsed = tuple[tuple[Statement, ...], tuple[str, ...]]
+# A node's kind, the token with its text, how many children it has, its first and last token, and its depth.
+_Step = tuple[str, int | None, int, int, int, int]
+_LEAF: tuple[Node, ...] = ()
 
 
 class Outline(NamedTuple):
@@ -96,28 +99,30 @@ def statements(drafts: list[Draft], report: Reporter) -> Iterator[Statement]:
 
 
 def _head(draft: Draft, report: Reporter) -> Node | None:
-    block = draft.block
-    if strays := [token for token in draft.tokens if token.type == "STRAY"]:
+    block, types = draft.block, tuple([token.type for token in draft.tokens])
+    if "STRAY" in types:
+        strays = [token for token in draft.tokens if token.type == "STRAY"]
         for fault in {fault[2]: fault for fault in map(explain_stray, strays[::-1])}.values():  # one of each kind
             report.error(*fault)
         return None
     try:
-        shape = _shape(block, tuple([token.type for token in draft.tokens]))
+        shape = _shape(block, types)
     except UnexpectedToken as error:
         end = draft.tokens[-1].end
         tokens, place = [*draft.tokens, Token("$END", "", end, end + 1)], error.token.start
         report.error(*explain(tokens, place, set(error.expected), block, KEYWORDS.get(block, ())))
         return None
-    if shape.depth > MAX_DEPTH:
-        at = Span(draft.tokens[shape.start].start, draft.tokens[shape.end].end)
+    *_, first, last, depth = shape[-1]
+    if depth > MAX_DEPTH:
+        at = Span(draft.tokens[first].start, draft.tokens[last].end)
         report.error(at, f"this is nested more than {MAX_NESTING} deep", "move a part into a family or a derived input")
         return None
     return _filled(shape, draft.tokens)
 
 
 @lru_cache(2048)
-def _shape(block: str, types: tuple[str, ...]) -> Node:
-    """The tree of any statement with these types of token. Its texts and positions are the tokens' numbers.
+def _shape(block: str, types: tuple[str, ...]) -> list[_Step]:
+    """The tree of any statement with these types of token, with each node after its children.
 
     Rules mostly differ in their names and numbers alone, and a keystroke changes one statement, so few are parsed.
     """
@@ -127,18 +132,28 @@ def _shape(block: str, types: tuple[str, ...]) -> Node:
     for place, kind in enumerate(types):
         feed(Token(kind, str(place), place, place))
         if len(state.state_stack) > 20 * MAX_DEPTH:  # too deep already, whatever follows
-            return Node("", "", (), 0, place, MAX_DEPTH + 1)
-    return feed(Token("$END", "", len(types), len(types)), True)
+            return [("", None, 0, 0, place, MAX_DEPTH + 1)]
+    steps, waiting = list[_Step](), [feed(Token("$END", "", len(types), len(types)), True)]
+    while waiting:
+        kind, text, children, first, last, depth = waiting.pop()
+        steps.append((kind, int(text) if text else None, len(children), first, last, depth))
+        waiting += children
+    return steps[::-1]
 
 
-def _filled(shape: Node, tokens: list[Token]) -> Node:
-    kind, text, children, first, last, depth = shape
-    if text and (text := (token := tokens[int(text)]).text)[0] in '`"':
-        # Other backslashes stay, as in a Windows path.
-        text = re.sub(r'\\(["\\])', r"\1", text[1:-1]) if kind == "string" else name_of(token)
-    if children:
-        children = tuple([_filled(child, tokens) for child in children])
-    return tuple.__new__(Node, (kind, text, children, tokens[first].start, tokens[last].end, depth))  # the quick way
+def _filled(shape: list[_Step], tokens: list[Token]) -> Node:
+    nodes: list[Node] = []
+    new = tuple.__new__  # the quick way to a Node
+    for kind, own, count, first, last, depth in shape:
+        text, children = "", _LEAF
+        if own is not None and (text := tokens[own].text)[0] in '`"':
+            # Other backslashes stay, as in a Windows path.
+            text = re.sub(r'\\(["\\])', r"\1", text[1:-1]) if kind == "string" else name_of(tokens[own])
+        if count:
+            children = tuple(nodes[-count:])
+            del nodes[-count:]
+        nodes.append(new(Node, (kind, text, children, tokens[first].start, tokens[last].end, depth)))
+    return nodes[0]
 
 
 def name_of(token: Token) -> str:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from itertools import accumulate
 
 from lark.lexer import TerminalDef
 
@@ -24,24 +25,35 @@ def tokeniser(terminals: Iterable[TerminalDef]) -> Callable[[str], list[Token]]:
     types = {text: literals[text] for text in (*signs, *RESERVED)}
     groups = {t.name: t.pattern.value for t in terminals if t.pattern.type == "re"}
     groups |= {"SIGN": "|".join(map(re.escape, signs)), "LINE": r"\n", "END": ";", "COMMENT": "#.*", "STRAY": r"\S"}
-    pattern = re.compile(r"[^\S\n]*+(?:" + "|".join(f"(?P<{name}>{group})" for name, group in groups.items()) + r"|\Z)")
+    padded = re.compile(r"[^\S\n]*+(?:" + "|".join(groups.values()) + r"|\Z)")
+    named = re.compile(r"[^\S\n]*+(?:" + "|".join(f"(?P<{name}>{group})" for name, group in groups.items()) + ")")
+
+    def classified(word: str) -> tuple[str, str, int, int] | None:
+        """The token in a word that has its leading space, if there is one."""
+        if not ((match := named.match(word)) and (kind := match.lastgroup)):
+            return None
+        text, start = match[kind], match.start(kind)
+        return (
+            _wide_name(text, start)
+            if kind == "NAME" and not text.isascii()
+            else (types.get(text, kind), text, start, len(word))
+        )
 
     def tokenise(source: str) -> list[Token]:
-        tokens = []
-        for match in pattern.finditer(source):
-            if kind := match.lastgroup:
-                text = match[kind]
-                token = Token(types.get(text, kind), text, *match.span(kind))
-                tokens.append(token if text.isascii() or kind != "NAME" else _wide_name(token))
-        return tokens
+        words = padded.findall(source)
+        known = {word: classified(word) for word in set(words)}  # most words of a long spec are repeats
+        return [
+            Token(token[0], token[1], at + token[2], at + token[3])
+            for word, at in zip(words, accumulate(map(len, words), initial=0), strict=False)
+            if (token := known[word])
+        ]
 
     return tokenise
 
 
-def _wide_name(token: Token) -> Token:
-    if not token.text.startswith("`"):
-        for place, character in enumerate(token.text):
+def _wide_name(text: str, start: int) -> tuple[str, str, int, int]:
+    if not text.startswith("`"):
+        for place, character in enumerate(text):
             if not (f"_{character}" if place else character).isidentifier():
-                return Token("STRAY", character, token.start + place, token.start + place + 1)
-    token.text = unicodedata.normalize("NFC", token.text)
-    return token
+                return "STRAY", character, start + place, start + place + 1
+    return "NAME", unicodedata.normalize("NFC", text), start, start + len(text)

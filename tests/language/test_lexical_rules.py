@@ -1,5 +1,8 @@
 """Spellings that mean the same, and the limits on a spec's size."""
 
+import gc
+from contextlib import suppress
+
 import pytest
 
 from fuzzydsl import SpecError, load, parse
@@ -138,3 +141,14 @@ def test_past_a_limit_there_is_one_error_that_names_the_way_out(name):
     assert limit in diagnostic.message
     assert diagnostic.fix
     assert len(str(diagnostic)) < 500
+
+
+@pytest.mark.parametrize("text", [SPEC, "input"])
+@pytest.mark.parametrize("collecting", [False, True])
+def test_parsing_leaves_the_garbage_collector_as_it_was(text, collecting):
+    (gc.enable if collecting else gc.disable)()
+    with suppress(SpecError):
+        parse(text)
+    after = gc.isenabled()
+    gc.enable()
+    assert after == collecting

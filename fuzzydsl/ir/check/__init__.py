@@ -17,6 +17,7 @@ from fuzzydsl.ir.options import read_options
 from fuzzydsl.ir.scope import Scope
 from fuzzydsl.ir.variables import Input, Output, Variable
 from fuzzydsl.syntax.diagnostics import Reporter, Source, Span
+from fuzzydsl.syntax.garbage import uncollected
 from fuzzydsl.syntax.parser import Parsed, parse
 from fuzzydsl.syntax.tree import Comments, Statement
 
@@ -31,6 +32,7 @@ def prelude() -> Scope:
     return scope
 
 
+@uncollected()
 def check(report: Reporter, path: Path | None = None, parsed: Parsed | None = None) -> Model:
     """The model in the reporter's source. It is whole only if `report.finish()` then passes."""
     refuse_oversized(report)

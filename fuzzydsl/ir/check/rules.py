@@ -1,6 +1,7 @@
 """Blocks of rules and tables."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise, product
 
 from fuzzydsl.errors import counted
@@ -33,6 +34,7 @@ class RuleChecker:
         self.reader = equation_reader(variables, scope)
         self.chaining = "value"  # of the block in hand
         self.kinds: dict[str, bool] = {}  # whether each output's conclusions are equations
+        self.tests: dict[object, Is] = {}  # that have passed in the block in hand: most rules repeat them
         self.count = 0
 
     def blocks(self, statements: Sequence[Statement]) -> tuple[Block, ...]:
@@ -48,10 +50,10 @@ class RuleChecker:
     def block(self, statement: Statement) -> Block:
         head = statement.head
         options = read_options(Block, "`rules`", head.child("options"), self.scope)
-        self.chaining = options.get("chaining", "value")
+        self.chaining, self.tests = options.get("chaining", "value"), {}
         items: list[Rule | Table] = []
         for line in statement.body or ():
-            with self.report.recovering():
+            with suppress(Abandoned):
                 items.append(self.table(line) if unfixed(line.head).kind == "table" else self.rule(line))
         if not statement.body and not self.report.doubtful:
             self.report.error(head, "this block has no rules", "add some between { }, or remove it")
@@ -72,11 +74,11 @@ class RuleChecker:
         self.counted_in(line.head)
         test, results, *weights = unfixed(line.head).children
         premise, conclusions = None, list[Conclusion]()
-        with self.report.recovering():
+        with suppress(Abandoned):
             premise = self.premise(test)
         for node in results.children:
             conclusions.append(self.conclusion(node))
-            if _subject(conclusions[-1]) in map(_subject, conclusions[:-1]):
+            if conclusions[1:] and _subject(conclusions[-1]) in map(_subject, conclusions[:-1]):
                 self.report.fail(node, f"this rule concludes `{conclusions[-1].variable}` twice", "make it two rules")
         weight = read_number(weights[0], self.report) if weights else None
         if weight and not all(0 <= value <= 1 for value in (weight.value, *(weight.bounds or ()))):
@@ -87,7 +89,11 @@ class RuleChecker:
 
     def premise(self, node: Node) -> Premise:
         if node.kind == "is":
-            return self.gradable(self.test(node, self.subject(node.children[0])), node.children[-1])
+            words = node.children
+            key = (words[0].text, words[1].text, words[1].kind) if len(words) == 2 else None
+            if not (key and (test := self.tests.get(key))):
+                test = self.tests[key] = self.gradable(self.test(node, self.subject(words[0])), words[-1])
+            return test
         if node.kind == "hedged":
             hedge = self.scope.hedge(node.children[0])
             return Connective("hedge", (self.premise(node.children[1]),), hedge)

@@ -51,7 +51,8 @@ def read_term(line: Statement, scope: Scope, categories: Categories | None, span
     for bound in term.bounds:
         _check_degrees(bound, span, line.head, report)
         _check_inverse(bound, line.head, report)
-    return replace(term, fixed=term.fixed or line.head.kind == "fixed", comments=line.comments)
+    fixed = term.fixed or line.head.kind == "fixed"
+    return Term(term.name, term.family, term.numbers, term.height, fixed, line.comments, term.lower)
 
 
 def _term(name: str, value: Node, scope: Scope, categories: Categories | None) -> Term:

@@ -66,7 +66,7 @@ def equation_reader(variables: dict[str, Variable], scope: Scope) -> ExpressionR
 
 
 def _without_comments(variable: Variable) -> Variable:
-    terms = tuple(replace(term, comments=Comments()) for term in variable.terms)
+    terms = tuple(replace(term, comments=Comments()) if any(term.comments) else term for term in variable.terms)
     return replace(variable, comments=Comments(), terms=terms)
 
 
