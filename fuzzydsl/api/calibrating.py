@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from fuzzydsl.api.model import Model, load, parse
+from fuzzydsl.api.model import Model, load, parse, trainable
 from fuzzydsl.errors import FuzzyError
 from fuzzydsl.ir import model as ir
 from fuzzydsl.ir.intervals import LEVELS, identity
@@ -45,7 +45,7 @@ def calibrate(model: Model, data: Any = None, level: int = LEVELS[0], progress: 
 def _untrained(model: ir.Model, spec: ir.Model | None) -> ir.Model:
     """The model itself, if its pipeline starts afresh; else the nearest spec behind it that has seen no rows."""
     candidate, seen = spec or model, set()
-    while Recipe(candidate).inherits:
+    while Recipe(trainable(candidate)).inherits:
         path = candidate.trained.spec if candidate.trained else None
         if not (path and path.is_file()) or path in seen:
             cause = "calibration trains again on folds, from numbers that have seen no rows, and their spec is not here"

@@ -1,6 +1,6 @@
 """Compiling ahead of use, and looking at what the compiler makes."""
 
-from fuzzydsl.api.model import Model
+from fuzzydsl.api.model import Model, trainable
 from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.compiler.plain import plain_lines
 
@@ -15,7 +15,7 @@ def compile_kernels(model: Model) -> list[str]:
         if model.definition.train or model.definition.data or not model.rule_count:
             from fuzzydsl.training.rehearsal import rehearse
 
-            rehearse(model.definition)
+            rehearse(trainable(model.definition))
     return list(sources)
 
 

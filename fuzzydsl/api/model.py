@@ -19,7 +19,7 @@ from fuzzydsl.ir import intervals
 from fuzzydsl.ir import model as ir
 from fuzzydsl.ir.check import check
 from fuzzydsl.ir.numbers import Numbering
-from fuzzydsl.ir.printer import spell_model
+from fuzzydsl.ir.printer import is_unedited, spell_model
 from fuzzydsl.syntax.diagnostics import Diagnostic, Reporter, Source
 from fuzzydsl.syntax.parser import Parsed
 
@@ -53,11 +53,23 @@ def parse(text: str, path: files.StrPath | None = None) -> Model:
 def read_definition(report: Reporter, path: Path | None, parsed: Parsed | None = None) -> ir.Model:
     """It is whole only if `report.finish()` then passes."""
     definition = check(report, path, parsed)
-    if definition.train:
-        from fuzzydsl.training.plan_reader import read_plan
-
-        read_plan(definition)
+    # To read a pipeline loads NumPy and the stages. One that `train` wrote has passed, and waits until it is to run.
+    if definition.train and not (definition.trained and is_unedited(report.source.text)):
+        _read_pipeline(definition)
     return definition
+
+
+def trainable(definition: ir.Model) -> ir.Model:
+    """Raises SpecError if its pipeline has a fault, as one that another release wrote may."""
+    _read_pipeline(definition)
+    definition.origin.scope.report.finish()
+    return definition
+
+
+def _read_pipeline(definition: ir.Model) -> None:
+    from fuzzydsl.training.plan_reader import read_plan
+
+    read_plan(definition)
 
 
 class Model:

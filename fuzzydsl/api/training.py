@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fuzzydsl import files, parallel
-from fuzzydsl.api.model import Model, load, parse
+from fuzzydsl.api.model import Model, load, parse, trainable
 from fuzzydsl.api.reporting import study_of, write_report
 from fuzzydsl.errors import FuzzyError
 from fuzzydsl.ir import model as ir
@@ -204,5 +204,5 @@ def _session(progress: Any, executor: Any, checkpoint: files.StrPath | None, res
 
 
 def _definition(spec: Model | files.StrPath, sheet: str | None) -> ir.Model:
-    definition = (spec if isinstance(spec, Model) else load(spec)).definition
+    definition = trainable((spec if isinstance(spec, Model) else load(spec)).definition)
     return replace(definition, data=replace(definition.data or ir.Data(), sheet=sheet)) if sheet else definition

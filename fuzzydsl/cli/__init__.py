@@ -1,5 +1,6 @@
 """The command line: a thin shell over the Python API, one module for each command."""
 
+import atexit
 import gc
 import os
 import sys
@@ -17,6 +18,13 @@ from fuzzydsl.errors import suggestion
 class _Commands(click.Group):
     """A command is the module of its name, and is imported only when it is called."""
 
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        """As the whole of a process."""
+        gc.set_threshold(1_000_000)  # libraries and large specs are that many small objects, none of them garbage
+        atexit.register(gc.freeze)  # or the last collection would hold up the exit
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads use the cores, and its idle ones spin
+        return super().__call__(*args, **options)
+
     def list_commands(self, context: click.Context) -> list[str]:
         modules = {path.stem for path in Path(__file__).parent.glob("[!_]*.py")}
         return sorted(modules - {"console"})
@@ -32,7 +40,6 @@ class _Commands(click.Group):
         return super().resolve_command(context, args)
 
     def invoke(self, context: click.Context) -> Any:
-        gc.set_threshold(200_000)  # a large spec is a million small objects, none of them garbage
         for stream in (sys.stdout, sys.stderr):
             getattr(stream, "reconfigure", dict)(errors="backslashreplace")
         try:
@@ -43,7 +50,6 @@ class _Commands(click.Group):
             click.echo("\ninterrupted", err=True)
             if parallel.lingering():  # in a native call, which Python could neither wait for nor safely abandon
                 os._exit(130)
-            gc.freeze()  # or the last collection would hold up the exit
             context.exit(130)
         except BrokenPipeError:
             raise  # click ends quietly

@@ -1,6 +1,5 @@
 """What the commands share. Results go to standard output; progress, notes and errors to standard error."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from math import isfinite
 from typing import Any
@@ -53,6 +52,8 @@ def note(*notes: str) -> None:
 
 
 def print_json(value: Any) -> None:
+    import json
+
     def finite(part: Any) -> Any:
         if isinstance(part, dict):
             return {key: finite(item) for key, item in part.items()}

@@ -11,6 +11,7 @@ from pytest import approx
 
 import fuzzydsl
 from fuzzydsl.cli import main
+from fuzzydsl.ir.printer import _signed
 
 EXAMPLES = sorted(path.stem for path in (Path(__file__).resolve().parents[2] / "specs").glob("*.fuzzy"))
 
@@ -83,6 +84,23 @@ def test_quick_commands_never_import_numba(line):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {entry.rpartition("|")[2].strip() for entry in done.stderr.splitlines()}
     assert "click" in imported and not imported & {"numba", "llvmlite"}
+
+
+def test_a_trained_model_predicts_one_row_without_numpy():
+    run("train spec.fuzzy")
+    code = "import sys, fuzzydsl; fuzzydsl.load('spec.trained.fuzzy')(1, 0); sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_trained_pipeline_with_an_unknown_stage_predicts_and_is_refused_only_when_it_would_run():
+    run("train spec.fuzzy")
+    edited = Path("spec.trained.fuzzy").read_text().replace("hybrid", "future")
+    write("edited.fuzzy", edited)
+    write("later.fuzzy", _signed(edited))  # as another release might write it
+    assert "`future`" in refusal("predict edited.fuzzy a=1 b=0")
+    assert run("predict later.fuzzy a=1 b=0").stdout == run("predict spec.trained.fuzzy a=1 b=0").stdout
+    for line in ("train", "evaluate", "compile", "predict --interval 0.9"):
+        assert "`future`" in refusal(f"{line} later.fuzzy" + " a=1 b=0" * line.startswith("predict"))
 
 
 def test_compile_builds_the_kernels_that_training_needs():
