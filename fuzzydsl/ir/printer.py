@@ -59,7 +59,9 @@ def is_unedited(text: str) -> bool:
 def fingerprint(model: Model) -> str:
     """Of what the model computes: comments, data and training do not count."""
     text = spell_model(replace(model, data=None, train=None, trained=None, requirements=()), Path())
-    return sha256(re.sub(r'("(?:[^"\\]|\\.)*"|`[^`]*`)|\s*#.*|\s+', r"\1", text).encode()).hexdigest()[:16]
+    parts = re.split(r'("(?:[^"\\]|\\.)*"|`[^`]*`)|#.*', text)  # every second one is quoted, or None for a comment
+    parts[::2] = ["".join(part.split()) for part in parts[::2]]
+    return sha256("".join(filter(None, parts)).encode()).hexdigest()[:16]
 
 
 def _signed(text: str) -> str:
@@ -79,6 +81,8 @@ def spell_conclusion(conclusion: Conclusion) -> str:
     if isinstance(conclusion, Equation):
         subject = ".".join(map(spell_name, filter(None, (conclusion.variable, conclusion.category))))
         return f"{subject} = {_spell_value(conclusion.expression)}"
+    if not conclusion.hedges:
+        return f"{spell_name(conclusion.variable)} is {_spell_term_name(conclusion.term)}"
     hedges = [hedge.name if hedge.name == "not" else spell_name(hedge.name) for hedge in conclusion.hedges]
     return " ".join([spell_name(conclusion.variable), "is", *hedges, _spell_term_name(conclusion.term)])
 
@@ -89,7 +93,7 @@ def _spell_value(expression: Expression) -> str:
 
 def _spell_term_name(name: str) -> str:
     """A category that is a whole number needs no backticks."""
-    return name if re.fullmatch("0|[1-9][0-9]{0,14}", name) else spell_name(name)
+    return name if name.isdigit() and re.fullmatch("0|[1-9][0-9]{0,14}", name) else spell_name(name)
 
 
 def spell_rule(rule: Rule) -> list[str]:
@@ -146,20 +150,19 @@ def _variable(variable: Variable) -> list[str]:
 
 
 def _block(block: Block) -> list[str]:
-    texts = {id(item): " ".join(spell_rule(item)) for item in block.items if isinstance(item, Rule)}
-    short, body = all(len(text) < WIDTH - 2 for text in texts.values()), []
+    parts = {id(item): spell_rule(item) for item in block.items if isinstance(item, Rule)}
+    short, body = all(len(" ".join(own)) < WIDTH - 2 for own in parts.values()), []
     for item in block.items:
         if isinstance(item, Table):
             body += _table(item)
         else:
-            body += _statement(texts[id(item)] if short else _on_lines(item), item.comments)
+            body += _statement(" ".join(parts[id(item)]) if short else _on_lines(*parts[id(item)]), item.comments)
     head = f"rules {spell_name(block.name)}" if block.name else "rules"
     return _statement(_with_options(head, spell_options(block)), block.comments, body)
 
 
-def _on_lines(rule: Rule) -> str:
+def _on_lines(first: str, *others: str) -> str:
     """The premise and each conclusion begin a line, and a long one is broken where a statement may go on."""
-    first, *others = spell_rule(rule)
     lines = _filled(_BEFORE_CONNECTIVE, first, "", "    ")
     for part in others:
         lines += _filled(_AFTER_SIGN, part, "  ", "      ")
@@ -167,6 +170,8 @@ def _on_lines(rule: Rule) -> str:
 
 
 def _filled(breaks: re.Pattern[str], text: str, indent: str, hanging: str) -> list[str]:
+    if len(indent + text) <= WIDTH - 2:
+        return [indent + text]
     places = [match.start() for match in breaks.finditer(text) if match[0] == " "]
     lines, start = [], 0
     for place, following in pairwise([*places, len(text)]):

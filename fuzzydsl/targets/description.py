@@ -18,6 +18,7 @@ from fuzzydsl.ir.variables import Variable
 from fuzzydsl.syntax.tree import spell_name
 
 WIDTH = 116
+_RISKY = re.compile(r"\*(?=/)|/(?=\*)|coding(?=[:=])|\?(?=\?)")
 
 
 @cache
@@ -34,8 +35,17 @@ def template(name: str) -> jinja2.Template:
 
 def comment(text: str) -> str:
     """Text that cannot end a comment, continue its line, or pass for a C trigraph or a file's encoding."""
-    printable = "".join(character if character.isprintable() else " " for character in text)
-    return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=coding)(?=[:=])|(?<=\?)(?=\?)", " ", printable).rstrip("\\ ")
+    if not text.isprintable():
+        text = "".join(character if character.isprintable() else " " for character in text)
+    return _RISKY.sub(r"\g<0> ", text).rstrip("\\ ")
+
+
+def _wrapped(text: str, width: int, indent: str = "", hanging: str = "") -> list[str]:
+    if text and len(indent + text) <= width:  # as most do, and `wrap` is slow
+        return [indent + text]
+    return wrap(
+        text, width, initial_indent=indent, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False
+    )
 
 
 def identifiers(names: Iterable[str], reserved: Collection[str], ascii_only: bool = False) -> list[str]:
@@ -96,21 +106,7 @@ def overview(model: Model, names: Sequence[str]) -> list[str]:
     }
     lines = [f"Model: {model.name} (fingerprint {fingerprint(model)})", ""]
     for title, entries in sections.items():
-        lines += [
-            title,
-            *(
-                part
-                for entry in entries
-                for part in wrap(
-                    entry,
-                    WIDTH - 4,
-                    initial_indent="  ",
-                    subsequent_indent="      ",
-                    break_long_words=False,
-                    break_on_hyphens=False,
-                )
-            ),
-        ]
+        lines += [title, *(part for entry in entries for part in _wrapped(entry, WIDTH - 4, "  ", "      "))]
     return list(map(comment, lines))
 
 
@@ -123,10 +119,10 @@ def table_lines(head: str, tail: str, table: Table, literal: Callable[[float], s
         body = [
             part if place else f"{part}  {remark.format(comment(label(owner)))}"
             for line, owner in zip(lines, table.labels, strict=True)
-            for place, part in enumerate(wrap(line, WIDTH - 20, break_on_hyphens=False))
+            for place, part in enumerate(_wrapped(line, WIDTH - 20))
         ]
     elif len(whole := f"{head}{', '.join(cells)}{tail}") <= WIDTH:
         return [*title, whole]
     else:
-        body = lines if table.width > 2 else wrap(" ".join(lines), WIDTH, break_on_hyphens=False)
+        body = lines if table.width > 2 else _wrapped(" ".join(lines), WIDTH)
     return [*title, head, *(f"    {line}" for line in body), tail]

@@ -3,8 +3,9 @@
 The file is imported again as each tool reads it, and both models are run on the same rows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache, partial
 from math import ceil, floor, isfinite, isnan, log10
 
 from fuzzydsl.compiler.predictor import Predictor
@@ -28,17 +29,20 @@ from fuzzydsl.targets.samples import sample_rows, spans
 ROWS = 2000  # on which a sampling error is measured
 CHECKED_ROWS = 200  # where the results should be equal
 EXACT = 1e-6  # of an output's range
+Results = dict[str, list[float]]  # by output
 
 
 def emit(model: Model, format: str, options: Options) -> Emitted:
     written = export(model, format, options.tool, STAMP)
-    measured = [note for tool in written.target.tools for note in _compare(model, written, tool)] if model.rules else []
+    own = cache(partial(_results, model, model))  # which every tool is compared with
+    tools = written.target.tools if model.rules else ()
+    measured = [note for tool in tools for note in _compare(model, own, written, tool)]
     for note in (*written.target.notes, *measured):
         options.note(note)
     return Emitted(written.text)
 
 
-def _compare(model: Model, written: Export, tool: str) -> Iterator[str]:
+def _compare(model: Model, own: Callable[[int], Results], written: Export, tool: str) -> Iterator[str]:
     target, title = written.target, dialects.NAMED[tool].title
     try:
         theirs = import_model(Source(f"exported.{target.format}", written.bare), target.format, tool)[0]
@@ -53,8 +57,8 @@ def _compare(model: Model, written: Export, tool: str) -> Iterator[str]:
         if twin.defuzzify and twin.method in SET_METHODS and twin.defuzzify != model.all_outputs[name].defuzzify
     ]
     causes += [f"drops rules weaker than {spell_float(LEAST_STRENGTH)}"] * target.drops_weak_rules
-    rows = [list(row) for row in sample_rows(model, ROWS if causes else CHECKED_ROWS)]
-    our_results, their_results, sizes = _results(model, rows), _results(theirs, rows), []
+    rows = ROWS if causes else CHECKED_ROWS
+    our_results, their_results, sizes = own(rows), _results(model, theirs, rows), []
     for output in model.outputs:
         twin, ours = twins[output.name], our_results[output.name]
         if size := _difference(output, twin, ours, their_results[twin.name], target.is_fuzzylite):
@@ -66,7 +70,7 @@ def _compare(model: Model, written: Export, tool: str) -> Iterator[str]:
         message = f"error: {title} would not give this model's results from a .{target.format} file"
         raise FuzzyError(f"{message}\n = {sizes[0]}; the targets that are code, such as `c`, take any model")
     if sizes:
-        yield f"{title} {' and '.join(causes) or 'samples otherwise'}: on {len(rows):,} random rows, {'; '.join(sizes)}"
+        yield f"{title} {' and '.join(causes) or 'samples otherwise'}: on {rows:,} random rows, {'; '.join(sizes)}"
 
 
 def _difference(output: Output, twin: Output, ours: list[float], theirs: list[float], interpolates: bool) -> str:
@@ -92,12 +96,12 @@ def _without_weak_rules(model: Model) -> Model:
     return replace(model, blocks=tuple(replace(block, items=tuple(map(cut, block.rules))) for block in model.blocks))
 
 
-def _results(model: Model, rows: list[list[float]]) -> dict[str, list[float]]:
-    """With nan where no rule fires, unless another output reads the default."""
+def _results(original: Model, model: Model, count: int) -> Results:
+    """On the original's rows. With nan where no rule fires, unless another output reads the default."""
     import numpy as np
 
     outputs = tuple(replace(o, default=o.fallback if o.name in model.feeding else None) for o in model.outputs)
-    results = Predictor(replace(model, outputs=outputs)).rows(np.array(rows))[0]
+    results = Predictor(replace(model, outputs=outputs)).rows(np.array(sample_rows(original, count)))[0]
     return {output.name: column for output, column in zip(outputs, results.T.tolist(), strict=False)}
 
 

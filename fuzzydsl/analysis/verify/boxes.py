@@ -1,5 +1,6 @@
 """The space of a model's inputs: where a box is cut, and which points of it are worth a look."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from math import isfinite
 
@@ -47,13 +48,16 @@ class Space:
         self, axes: Sequence[Axis], inputs: Sequence[Node] = (), roots: Sequence[Node] = (), along: int | None = None
     ) -> None:
         nodes = ordered(roots)
-        self.axes, self.along, present = axes, along, set(nodes)
+        self.axes, self.along, present, self.terms = axes, along, set(nodes), defaultdict[Node, list[Node]](list)
+        for node in nodes:
+            if node.op == "term":
+                self.terms[node.args[1]].append(node)  # by what it reads
         self.low, self.high = np.array([axis.span for axis in axes]).T
         self.matters = np.array([x in present for x in inputs])
         self.cuts: list[Floats] = []
         self.seams = np.empty((0, 2))
         for place, (axis, x) in enumerate(zip(axes, inputs, strict=False)):
-            found = [corners_of(node, axis.span) for node in nodes if node.op == "term" and node.args[1] is x]
+            found = [corners_of(node, axis.span) for node in self.terms[x]]
             cuts = [end for corners in found for step in corners.steps for end in step[:2]]
             if place == along:
                 self.seams = np.array([(p - c.seam, p + c.seam) for c in found for p in c.points]).reshape(-1, 2)

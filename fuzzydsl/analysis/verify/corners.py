@@ -1,10 +1,10 @@
 """Where a term bends or jumps. Boxes are cut there, and a jump is a steep step between two neighbouring floats."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from itertools import pairwise
 from math import isfinite, nextafter
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from fuzzydsl.compiler.graph import Node, apply, ordered, replaced
 from fuzzydsl.compiler.lowering.shapes import Shape, Span, switches_are_straight
@@ -27,17 +27,28 @@ class Corners(NamedTuple):
     complete: Span | None  # where there are no steps but these; None if that cannot be told
 
 
-@lru_cache(maxsize=4096)
+_found: WeakKeyDictionary[Node, dict[Span, Corners]] = WeakKeyDictionary()  # kept for as long as each term is
+
+
 def corners_of(term: Node, span: Span) -> Corners:
     """Of a `term` node whose reading keeps within the span."""
-    formula = replaced(term.args[0], {term.args[1]: reading(0)})
-    numbers = [node.value for node in ordered([formula]) if node.is_constant and isfinite(node.value)]
+    if span not in (known := _found.setdefault(term, {})):
+        known[span] = _corners(term, span)
+    return known[span]
+
+
+def _corners(term: Node, span: Span) -> Corners:
+    parts = [node for node in ordered(term.args[:1], term.args[1:2]) if node is not term.args[1]]
+    numbers = [node.value for node in parts if node.is_constant and isfinite(node.value)]
     size = max(map(abs, numbers), default=1.0) or 1.0
     span = max(span[0], -1e3 * size), min(span[1], 1e3 * size)
     if span[0] >= span[1]:
         return Corners([], 0.0, [], None)
-    shape = Shape(Template(formula, ""), Use(), numbers)
     size = min(size, max(map(abs, span)))
+    if not any(node.op in ("min", "max", "abs") or node.is_condition for node in parts):  # a smooth curve
+        return Corners([], SEAM * size, [], span)
+    formula = replaced(term.args[0], {term.args[1]: reading(0)})
+    shape = Shape(Template(formula, ""), Use(), numbers)
     knots = shape.corners((span[0] - 1e-3 * size, span[1] + 1e-3 * size))
     found, looks = knots[1:-1], sorted([*knots, *(a + (b - a) / 2 for a, b in pairwise(knots))])
     seam = SEAM * (max(map(abs, found), default=0.0) or size)

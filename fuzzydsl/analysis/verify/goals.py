@@ -16,7 +16,7 @@ class _Sloped(Goal):
 
     def __init__(self, subject: Subject, sign: int, along: int | None = None) -> None:
         self.subject, self.sign, (inputs, value) = subject, sign, subject.result
-        self.space = Space(subject.axes, inputs, [value], along)
+        self.space = subject.space if along is None else Space(subject.axes, inputs, [value], along)
         self._tape = subject.sloped_tape if along is not None or subject.is_small else subject.plain_tape
         self.cost = self._tape.cost
 

@@ -7,7 +7,7 @@ import numpy as np
 from fuzzydsl.analysis.verify.boxes import Axis, Space
 from fuzzydsl.analysis.verify.search import Goal, Verdicts
 from fuzzydsl.compiler.arrays import Floats
-from fuzzydsl.compiler.graph import Node, apply, fold, ordered, real
+from fuzzydsl.compiler.graph import Node, apply, fold, real
 from fuzzydsl.compiler.tape import Tape
 
 Confirm = Callable[[Floats], Floats | None]
@@ -20,12 +20,9 @@ class Never(Goal):
         self, axes: Sequence[Axis], inputs: Sequence[Node], condition: Node, confirm: Confirm | None = None
     ) -> None:
         """`confirm` picks a witness from some rows at which the condition may hold."""
-        self.confirm = confirm
-        terms = [node for node in ordered([condition]) if node.op == "term"]
-        # An interval less itself reaches as far as it is wide. Beside its size, that tells how near it comes to 0.
-        doubts = {term: (term - term) / apply("max", abs(apply("middle", term)), 1e-290) for term in terms}
-        spreads = [fold("max", [real(0), *(doubts[term] for term in terms if term.args[1] is x)]) for x in inputs]
-        self.space, self.tape = Space(axes, inputs, [condition]), Tape(inputs, [condition, *spreads])
+        self.confirm, self.space = confirm, Space(axes, inputs, [condition])
+        spreads = [fold("max", [real(0), *map(_doubt, self.space.terms[x])]) for x in inputs]
+        self.tape = Tape(inputs, [condition, *spreads])
         self.cost = self.tape.cost
 
     def judge(self, low: Floats, high: Floats) -> Verdicts:
@@ -39,3 +36,8 @@ class Never(Goal):
         if self.confirm:
             return self.confirm(rows[found.high[:, 0] > 0.5])
         return next((row[None] for row in rows[found.low[:, 0] > 0.5]), None)
+
+
+def _doubt(term: Node) -> Node:
+    """An interval less itself reaches as far as it is wide. Beside its size, that tells how near it comes to 0."""
+    return (term - term) / apply("max", abs(apply("middle", term)), 1e-290)

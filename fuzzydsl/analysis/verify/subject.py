@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fuzzydsl.analysis.verify.boxes import Axis
+from fuzzydsl.analysis.verify.boxes import Axis, Space
 from fuzzydsl.analysis.verify.never import Never
 from fuzzydsl.analysis.verify.search import search
 from fuzzydsl.analysis.verify.slopes import Slopes
@@ -82,6 +82,10 @@ class Subject:
     @cached_property
     def coverage(self) -> Never:
         return Never(self.axes, *self.gaps, confirm=self.first_gap)
+
+    @cached_property
+    def space(self) -> Space:
+        return Space(self.axes, self.result[0], [self.result[1]])
 
     @cached_property
     def plain_tape(self) -> Tape:
