@@ -10,7 +10,7 @@ from importlib import import_module
 from benchmarks import survey
 from benchmarks.__main__ import use_one_thread
 from benchmarks.report import figure
-from benchmarks.timing import Unavailable, Unfair
+from benchmarks.timing import Run, Unavailable, Unfair
 
 SPELL = 0.05  # seconds: a quicker job is repeated for this long, and averaged
 
@@ -18,7 +18,8 @@ SPELL = 0.05  # seconds: a quicker job is repeated for this long, and averaged
 def seconds(job, clock):
     started, runs = clock(), 0
     while not runs or clock() - started < SPELL:
-        job()
+        if isinstance(answer := job(), Run):  # another process has timed itself
+            return answer.seconds
         runs += 1
     return (clock() - started) / runs
 
@@ -28,7 +29,7 @@ def measure(case, repeats, clock):
     ours, numpy, judge = case.prepare()
     answer = ours()
     if numpy:
-        judge(numpy(), answer)
+        judge(numpy(), answer.answer if isinstance(answer, Run) else answer)
     rounds = [[seconds(job, clock) for job in (ours, numpy) if job] for _ in range(repeats)]
     return [min(times) for times in zip(*rounds, strict=True)]
 
