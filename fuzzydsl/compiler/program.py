@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fuzzydsl.compiler.graph import Array, Node, Operand, Role, ordered, real, symbol, variable, whole
+from fuzzydsl.compiler.graph import Array, Node, Operand, Role, ordered, real, replaced, symbol, variable, whole
 
 
 class Write(NamedTuple):
@@ -115,6 +115,11 @@ class Program:
 def writes_in(statements: Iterable[Statement]) -> Iterator[Write]:
     for statement in statements:
         yield from statement.writes if isinstance(statement, Assign) else writes_in(statement.body)
+
+
+def using(statement: Statement, places: Mapping[Node, Node]) -> Assign:
+    """An assignment that reads these places instead of working out their nodes."""
+    return Assign(tuple(write._replace(value=replaced(write.value, places)) for write in writes_in([statement])))
 
 
 def roots_in(statements: Iterable[Statement]) -> Iterator[Node]:

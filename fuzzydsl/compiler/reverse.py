@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from fuzzydsl.compiler.derivatives import adjoints, differentiable
 from fuzzydsl.compiler.graph import Array, Node, Role, ordered, real, storages, variable
-from fuzzydsl.compiler.program import Assign, Code, Loop, Program, Statement, Write, writes_in
+from fuzzydsl.compiler.program import Assign, Code, Loop, Program, Statement, Write, using, writes_in
 
 Statements = tuple[Statement, ...]
+_COSTLY = ("^", "exp", "decay", "log", "tanh")
 
 
 class Derivative(NamedTuple):
@@ -30,8 +31,9 @@ def differentiate(code: Code, tables: Iterable[Array]) -> Derivative:
     writes, active = list(writes_in((*code.prepare, *code.row))), {table.name for table in tables}
     while grown := {w.place.storage or "" for w in writes if _sources(w.value) & active} - active:
         active |= grown
-    forward = Code(code.prepare, _taped(code.row, active))
-    backward = Code(*(tuple(_reversed(statements, active)) for statements in forward))
+    pairs = [_kept(s, tuple(_reversed((s,), active)), at) for at, s in enumerate(_taped(code.row, active))]
+    forward = Code(code.prepare, tuple(statement for statement, _ in pairs))
+    backward = Code(tuple(_reversed(code.prepare, active)), tuple(s for _, undone in reversed(pairs) for s in undone))
     variables = sorted({f"d_{w.place.value}" for w in writes if w.place.op == "variable" and w.place.value in active})
     return Derivative(forward, backward, variables)
 
@@ -98,6 +100,20 @@ def _taped(statements: Statements, active: set[str], loop: Loop | None = None) -
                 saves.append(Write(tape[loop.counter], place))
         result.append(Assign((*saves, *statement.writes)))
     return tuple(result)
+
+
+def _kept(loop: Statement, undone: Statements, number: int) -> tuple[Statement, Statements]:
+    """A loop of one assignment saves the costly functions that the way back would call again."""
+    match loop, undone:
+        case Loop(body=(Assign(writes),)) as loop, (Loop() as back,) if loop.stop.op != "load":
+            nodes = ordered(write.value for write in writes_in(undone))
+            costly = [node for node in nodes if node.op in _COSTLY and node.varies]
+            saved = Array(f"saved_{number}", Role.ROW, len(costly) * loop.stop)
+            places = {node: saved[len(costly) * loop.counter + at] for at, node in enumerate(costly)}
+            saves = tuple(Write(place, node) for node, place in places.items())
+            body = tuple(using(statement, places) for statement in back.body)
+            return loop._replace(body=(Assign(saves + writes),)), (back._replace(body=body),)
+    return loop, undone
 
 
 def _reversed(statements: Statements, active: set[str]) -> Iterator[Statement]:

@@ -1,6 +1,7 @@
 """Least squares for the numbers in which the outputs are linear, with the premises held."""
 
 from collections.abc import Callable
+from math import isfinite
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.options import option, real
 from fuzzydsl.training import ridge as ridges
 from fuzzydsl.training.journal import remembered
-from fuzzydsl.training.objective import Jacobian, Objective
+from fuzzydsl.training.khatri_rao import linear_jacobian
+from fuzzydsl.training.objective import Objective
 from fuzzydsl.training.stage import Refusal
 
 MAX_COLUMNS = 5_000
@@ -50,7 +52,7 @@ class Consequents:
             for fit in self.fits:
                 fit.settled &= fit.given or not review
                 for _ in range(self.passes):
-                    result[fit.columns] += fit.step(result)
+                    result[fit.span] += fit.step(result)
             return result, [(fit.ridge, fit.prior) for fit in self.fits]
 
         solution, choices = remembered("solved", solve)
@@ -88,7 +90,8 @@ class Fit:
     ) -> None:
         check_columns(len(columns))
         space, self.objective, self.rows = objective.space, objective, len(objective.inputs)
-        self.jacobian, self.columns, self.keep_idle = Jacobian(objective, output, columns), columns, keep_idle
+        self.jacobian, self.columns, self.keep_idle = linear_jacobian(objective, output, columns), columns, keep_idle
+        self.span = slice(columns[0], columns[-1] + 1)  # an output's coordinates lie together
         self.coordinates = [space.coordinates[column] for column in columns]
         self.low, self.high = space.low[columns], space.high[columns]
         self.bounded = bool(np.isfinite([self.low, self.high]).any())
@@ -108,19 +111,20 @@ class Fit:
 
     def gram(self, point: Floats) -> Floats:
         gram = self.jacobian.gram(point)
-        if not np.isfinite(gram.trace()):
+        if not isfinite(sum(gram.diagonal().tolist())):
             raise Refusal("an equation overflows on these rows", "start its numbers nearer to the data")
         if not self.settled:
             self._choose(gram, point)
         return gram
 
     def step(self, point: Floats) -> Floats:
-        return self.solve(self.gram(point), point[self.columns], self.ridge, self.prior)
+        return self.solve(self.gram(point), point[self.span], self.ridge, self.prior)
 
     def solve(self, gram: Floats, here: Floats, ridge: float | Floats, prior: Floats) -> Floats:
         """The step from `here` to the solution."""
         matrix, downhill = gram[:-1, :-1], ridge * (prior - here) - gram[-1, :-1]
-        if self.keep_idle and (idle := matrix.diagonal() < IDLE).any():
+        if self.keep_idle and min(matrix.diagonal().tolist()) < IDLE:
+            idle = matrix.diagonal() < IDLE
             matrix[idle], matrix[:, idle], downhill[idle] = 0, 0, 0
         step = ridges.solve(matrix, ridge, downhill)
         if not (self.bounded and np.any((here + step < self.low) | (here + step > self.high))):

@@ -45,6 +45,7 @@ class Objective:
         self.spreads = np.where(self.is_probability | (not context.scaled), 1.0, deviations(self.targets))
         self.weights = self.spreads**-2
         self.gap_costs = np.where(self.is_probability, -CLASS_GAP_COST, gap_costs(self.targets))
+        self._gradients: dict[bool, tuple[Kernel, int]] = {}
 
     def kernel(self, kind: str, varied: list[Array]) -> Kernel:
         from fuzzydsl.compiler.kernels.kernel import Kernel
@@ -55,24 +56,43 @@ class Objective:
     def check_targets(self) -> Floats:
         return channel_table(self.model, self.context.check)
 
-    @cached_property
-    def _gradient_kernel(self) -> Kernel:
-        return self.kernel("gradient", self.program.parameter_tables)
+    def tables(self, columns: Indices) -> list[Array]:
+        """Those that hold the numbers which these coordinates move."""
+        tables = self.program.parameter_tables
+        ends = np.cumsum([len(self.program.tables[table].values) for table in tables])
+        touched = np.unique(np.searchsorted(ends, self.space.directions(columns)[1], side="right"))
+        return [tables[place] for place in touched]
 
-    def gradient(self, point: Floats, batch: Indices | None = None) -> tuple[float, Floats]:
-        """The loss on the training rows, or on a batch of them, and the gradient of half of it."""
+    def gradient(self, point: Floats, batch: Indices | None = None, linear: bool = True) -> tuple[float, Floats]:
+        """The loss on the training rows, or on a batch of them, and the gradient of half of it.
+
+        Without `linear`, that is 0 in the numbers that least squares can solve.
+        """
+        kernel, wanted = self._gradients.get(linear) or self._gradient(linear)
         if batch is None:
-            sums = remembered("gradient", lambda: self._sums(point, self.inputs, self.targets, backward=True))
+            sums = remembered("gradient", lambda: self._sums(kernel, point, self.inputs, self.targets, True))
         else:
-            sums = self._sums(point, self.inputs[batch], self.targets[batch], backward=True)
-        return float(sums[-1]), self.space.gradient(sums)
+            sums = self._sums(kernel, point, self.inputs[batch], self.targets[batch], True)
+        gradient = self.space.gradient(sums)
+        gradient[wanted:] = 0
+        return float(sums[-1]), gradient
+
+    def _gradient(self, linear: bool) -> tuple[Kernel, int]:
+        """The kernel, and how many of the coordinates it is for."""
+        wanted = self.space.size if linear else int(np.sum(self.space.outputs < 0))
+        self._gradients[linear] = self.kernel("gradient", self.tables(np.arange(wanted))), wanted
+        return self._gradients[linear]
+
+    def _loss(self, point: Floats, inputs: Floats, targets: Floats, weights: Floats | None = None) -> float:
+        """Any gradient kernel gives it, so none is compiled only for this."""
+        kernel, _ = self._gradients.get(True) or self._gradients.get(False) or self._gradient(False)
+        return float(self._sums(kernel, point, inputs, targets, False, weights)[-1])
 
     def loss(self, point: Floats, weights: Floats | None = None) -> float:
-        return remembered("loss", lambda: float(self._sums(point, self.inputs, self.targets, False, weights)[-1]))
+        return remembered("loss", lambda: self._loss(point, self.inputs, self.targets, weights))
 
     def check_loss(self, point: Floats) -> float:
-        inputs, targets = self.context.check.inputs, self.check_targets
-        return remembered("check", lambda: float(self._sums(point, inputs, targets, backward=False)[-1]))
+        return remembered("check", lambda: self._loss(point, self.context.check.inputs, self.check_targets))
 
     @cached_property
     def _population_kernel(self) -> tuple[Kernel, tuple[Indices, Indices, Floats]]:
@@ -102,9 +122,15 @@ class Objective:
         return headline(self.model, loss / rows / len(self.model.outputs), float(self.spreads[0]))
 
     def _sums(
-        self, point: Floats, inputs: Floats, targets: Floats, backward: bool, weights: Floats | None = None
+        self,
+        kernel: Kernel,
+        point: Floats,
+        inputs: Floats,
+        targets: Floats,
+        backward: bool,
+        weights: Floats | None = None,
     ) -> Floats:
-        kernel, numbers = self._gradient_kernel, self.space.numbers(point)
+        numbers = self.space.numbers(point)
         weights = self.weights if weights is None else weights
 
         def chunk(start: int) -> Floats:
@@ -122,11 +148,13 @@ class Jacobian:
         self.objective, self.size = objective, len(columns)
         self.channels = np.flatnonzero(objective.owners == output).tolist()
         self.directions = objective.space.directions(columns)
-        tables = objective.program.parameter_tables
-        ends = np.cumsum([len(objective.program.tables[table].values) for table in tables])
-        touched = np.unique(np.searchsorted(ends, self.directions[1], side="right"))
-        self.kernel = objective.kernel("jacobian", [tables[place] for place in touched])
+        self.kernel = objective.kernel("jacobian", objective.tables(columns))
         self.chunk_rows = max(512, CHUNK_CELLS // (self.size + 1) // LANES * LANES)
+
+    @cached_property
+    def jobs(self) -> list[tuple[int, int]]:
+        """A chunk's first row, and a channel."""
+        return list(product(range(0, len(self.objective.inputs), self.chunk_rows), self.channels))
 
     def gram(self, point: Floats) -> Floats:
         """[J e]' [J e], where e holds the errors, in the loss's units."""
@@ -138,7 +166,7 @@ class Jacobian:
             block = self._block(numbers, objective.inputs[rows], objective.targets[rows], job[1])
             return block @ block.T
 
-        gram = parallel.total(chunk, list(product(range(0, len(objective.inputs), self.chunk_rows), self.channels)))
+        gram = parallel.total(chunk, self.jobs)
         gram *= objective.weights[self.channels[0]]
         return gram
 

@@ -1,5 +1,8 @@
 """Ridge regression from a Gram matrix, and the choice of the ridge by Bayesian evidence."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats
@@ -8,31 +11,33 @@ RIDGES = np.logspace(-9, 5, 113)
 _PLAUSIBLE = np.minimum(1, RIDGES) ** 0.5 / np.maximum(1, RIDGES / 100) ** 0.5  # before any rows are seen
 
 
-def _factor(matrix: Floats, ridge: float | Floats) -> Floats:
-    """The Cholesky factor of matrix + diag(ridge). The ridge is raised as far as rounding demands."""
-    from scipy.linalg.lapack import dpotrf
+@cache
+def _lapack() -> Any:
+    from scipy.linalg import lapack
 
-    least = 1e-15 * float(matrix.trace()) + 1e-300
+    return lapack
+
+
+def _solved(matrix: Floats, ridge: float | Floats, right: Floats) -> tuple[Floats, Floats]:
+    """With the Cholesky factor of matrix + diag(ridge), in a lower triangle. The ridge rises as rounding demands."""
+    shifted = matrix.copy()
+    diagonal = shifted.ravel()[:: len(matrix) + 1]
+    least = 1e-15 * sum(diagonal.tolist()) + 1e-300
     for _ in range(30):
-        shifted = matrix.copy()
-        shifted.flat[:: len(matrix) + 1] += np.maximum(ridge, least)
-        factor, failed = dpotrf(shifted.T, lower=True, overwrite_a=True)
+        diagonal += max(ridge, least) if isinstance(ridge, float) else np.maximum(ridge, least)
+        factor, solution, failed = _lapack().dposv(shifted.T, right, 1, 1)  # lower, and in place
         if not failed:
             break
-        least *= 10
-    return factor
+        shifted[:], least = matrix, least * 10
+    return factor, solution
 
 
 def solve(matrix: Floats, ridge: float | Floats, right: Floats) -> Floats:
-    from scipy.linalg.lapack import dpotrs
-
-    return dpotrs(_factor(matrix, ridge), right, lower=True)[0]
+    return _solved(matrix, ridge, right)[1]
 
 
 def inverse_diagonal(matrix: Floats) -> Floats:
-    from scipy.linalg.lapack import dtrtri
-
-    inverse = dtrtri(_factor(matrix, 0.0), lower=True, overwrite_c=True)[0]
+    inverse = np.tril(_lapack().dtrtri(_solved(matrix, 0.0, matrix[0])[0], lower=True, overwrite_c=True)[0])
     return np.einsum("ij,ij->j", inverse, inverse)
 
 

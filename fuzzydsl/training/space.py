@@ -14,7 +14,7 @@ class Space:
 
     def __init__(self, coordinates: Coordinates, slots: Indices, tune: str = "all", scaled: bool = True) -> None:
         """`slots` gives the position in the Numbering of each of the kernel's numbers."""
-        self.model, self.conditions = coordinates.model, coordinates.conditions
+        self.model, self.conditions, self.numbering = coordinates.model, coordinates.conditions, coordinates.numbering
         self.values = np.array(coordinates.numbering.values)
         self.start = self.values[slots]
         slots_of: dict[int, list[int]] = {}

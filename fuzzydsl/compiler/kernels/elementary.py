@@ -19,6 +19,7 @@ inlined = njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True, n
 _LOG2_E = 1.4426950408889634
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first has zeros to spare, so k times it is exact
 _ROUNDER = 1.5 * 2.0**52 + 1023  # adding it leaves a biased exponent in the low bits
+_ROOT_HALF = 0x3FE6A09E667F3BCD  # as bits
 
 
 def _bitwise(builder: Any, value: Any, *steps: tuple[str, int]) -> Any:
@@ -54,8 +55,10 @@ copysign = intrinsic(
     lambda context, a, b: elementwise(lambda builder, *args: llvm_call(builder, "copysign", *args), a, b)
 )
 _low_bits_as_exponent = _unary(lambda builder, a: _bitwise(builder, a, ("shl", 52)))
-_exponent_as_low_bits = _unary(lambda builder, a: _bitwise(builder, a, ("lshr", 52), ("or_", 0x4330 << 48)))
-_mantissa = _unary(lambda builder, a: _bitwise(builder, a, ("and_", 2**52 - 1), ("or_", 0x3FF << 52)))
+# x = m 2^k, with m from the root of a half to the root of 2. The first gives 2^52 + 1023 + k, and the second m.
+_CARRY = "add", (0x3FF << 52) - _ROOT_HALF
+_exponent_as_low_bits = _unary(lambda builder, a: _bitwise(builder, a, _CARRY, ("lshr", 52), ("or_", 0x4330 << 48)))
+_mantissa = _unary(lambda builder, a: _bitwise(builder, a, _CARRY, ("and_", 2**52 - 1), ("add", _ROOT_HALF)))
 
 
 @inlined
@@ -94,22 +97,19 @@ def exp(x: Any) -> Any:
 def log(x: Any) -> Any:
     subnormal = x < 2.0**-1022
     scaled = where(subnormal, x * 2.0**54, x)
-    m = _mantissa(scaled)
-    high = m > 1.4142135623730951
-    k = _exponent_as_low_bits(scaled) - where(subnormal, 2.0**52 + 1077, 2.0**52 + 1023) + where(high, 1.0, 0.0)
-    f = where(high, 0.5 * m, m) - 1.0
-    s = f / (2.0 + f)  # log(1 + f) = 2 atanh(s) = f - s (f - tail)
+    k = _exponent_as_low_bits(scaled) - where(subnormal, 2.0**52 + 1077, 2.0**52 + 1023)
+    f = _mantissa(scaled) - 1.0
+    s = f / (2.0 + f)  # log(1 + f) = 2 atanh(s) = f - s f + s^3 (2/3 + ...)
     z = s * s
-    tail = 0.1818289243253687 + z * (0.15331611722055008 + z * 0.14617807153417325)
-    tail = z * (
-        0.666666666666667 + z * (0.3999999999989889 + z * (0.28571428626253836 + z * (0.22222211089379496 + z * tail)))
-    )
-    result = k * _LN2_HIGH + (f - (s * (f - tail) - k * _LN2_LOW))
-    return where((x > 0.0) & (x < inf), result, where(x == 0.0, -inf, where(x == inf, inf, nan)))
+    z2 = z * z
+    low = 0.666666666666667 + z * 0.3999999999989889 + z2 * (0.28571428626253836 + z * 0.22222211089379496)
+    high = 0.1818289243253687 + z * 0.15331611722055008 + z2 * 0.14617807153417325
+    whole = where(x < inf, where(x > 0.0, k * _LN2_HIGH, where(x == 0.0, -inf, nan)), x)
+    return whole + (f - (s * f - k * _LN2_LOW - (s * z) * (low + (z2 * z2) * high)))
 
 
 @inlined
 def power(a: Any, b: Any) -> Any:
-    size = where((b == 0.0) | (abs(a) == 1.0), 1.0, exp(b * log(abs(a))))
-    signed = where(floor(0.5 * b) == 0.5 * b, size, copysign(size, a))
-    return where(floor(b) == b, signed, where((a < 0.0) & (a > -inf), nan, size))
+    size = exp(where((b == 0.0) | (abs(a) == 1.0), 0.0, b * log(abs(a))))
+    signed = where(floor(0.5 * b) == 0.5 * b, 1.0, copysign(1.0, a))
+    return size * where(floor(b) == b, signed, where((a < 0.0) & (a > -inf), nan, 1.0))

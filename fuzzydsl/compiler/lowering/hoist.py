@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import replace
 
-from fuzzydsl.compiler.graph import Array, Node, Role, ordered, replaced
-from fuzzydsl.compiler.program import Assign, Code, Loop, Program, Statement, Write, writes_in
+from fuzzydsl.compiler.graph import Array, Node, Role, ordered
+from fuzzydsl.compiler.program import Assign, Code, Loop, Program, Statement, Write, using, writes_in
 
 
 def hoisted(program: Program) -> Program:
@@ -18,7 +18,7 @@ def hoisted(program: Program) -> Program:
             places = {node: array[len(shared) * statement.counter + at] for at, node in enumerate(shared)}
             writes = tuple(Write(place, node) for node, place in places.items())
             prepare.append(statement._replace(body=(Assign(writes),), title=""))
-            statement = statement._replace(body=tuple(_using(inner, places) for inner in statement.body))
+            statement = statement._replace(body=tuple(using(inner, places) for inner in statement.body))
         row.append(statement)
     return replace(program, code=Code(tuple(prepare), tuple(row)))
 
@@ -31,7 +31,3 @@ def _shared(loop: Loop) -> list[Node]:
     parts = [*values, *(arg for node in ordered(values) if node.varies for arg in node.args)]
     fixed = [part for part in parts if part.args and not (part.varies or part.is_whole or part.is_condition)]
     return list(dict.fromkeys(part for part in fixed if part.op not in ("load", "detach")))
-
-
-def _using(statement: Statement, places: dict[Node, Node]) -> Statement:
-    return Assign(tuple(write._replace(value=replaced(write.value, places)) for write in writes_in([statement])))

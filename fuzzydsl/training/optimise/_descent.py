@@ -3,8 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
-from math import isfinite
+from math import isfinite, nan, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -34,12 +33,12 @@ class JangStep:
     """Grows by 10% after four falls of the error, and shrinks by 10% after it has twice risen and fallen."""
 
     def __init__(self, length: float) -> None:
-        self.length, self.errors = length, list[float]()
+        self.length, self.error, self.signs = length, nan, ""
         self.since = {1.1: 0, 0.9: 0}  # epochs since each change was last made
 
     def adapt(self, error: float) -> None:
-        self.errors = errors = [*self.errors[-4:], error]
-        signs = "".join("v" if b < a else "^" if b > a else "-" for a, b in pairwise(errors))
+        self.signs = signs = self.signs[-3:] + ("v" if error < self.error else "^" if error > self.error else "-")
+        self.error = error
         for factor, pattern in ((1.1, "vvvv"), (0.9, "^v^v")):
             self.since[factor] += 1
             if signs == pattern and self.since[factor] >= 4:
@@ -72,7 +71,7 @@ class Descent(Optimiser):
         step, rate = JangStep(self.step or 0.01), self.rate
         for epoch in range(1, self.epochs + 1):
             yield here.point, here.loss
-            slope = float(np.sqrt(here.gradient @ here.gradient))
+            slope = sqrt(here.gradient.dot(here.gradient))
             if epoch == self.epochs or not (slope and isfinite(slope)):
                 return
             if rate is None:

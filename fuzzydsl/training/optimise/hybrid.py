@@ -1,6 +1,5 @@
 from dataclasses import dataclass
 
-from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.training.consequents import Consequents
 from fuzzydsl.training.objective import Objective
 from fuzzydsl.training.optimise._descent import Descent, Learner, Visit
@@ -14,10 +13,7 @@ class Hybrid(Descent):
 
     def learner(self, objective: Objective) -> Learner:
         consequents = Consequents(objective, self.ridge)
-
-        def visit(point: Floats) -> Visit:
-            loss, gradient = objective.gradient(point)
-            gradient[consequents.linear] = 0
-            return Visit(point, loss, gradient)
-
-        return Learner(visit, lambda point, epoch: consequents.solved(point, review=epoch in REVIEWS))
+        return Learner(
+            lambda point: Visit(point, *objective.gradient(point, linear=False)),
+            lambda point, epoch: consequents.solved(point, review=epoch in REVIEWS),
+        )

@@ -1,0 +1,184 @@
+"""Normal equations for rules whose equations all have one form.
+
+The column of a rule's coefficient is then that rule's share times a feature of the row. So an entry of the Gram matrix
+is a sum over the rows of two shares times two features, and the design matrix is never formed. Each distinct product is
+summed once: both pairs are symmetric, and on a grid under `and = product` many pairs of rules hold the same terms.
+"""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fuzzydsl import parallel
+from fuzzydsl.compiler.arrays import Floats, Indices, evaluate_columns
+from fuzzydsl.compiler.jit import jit
+from fuzzydsl.compiler.kernels import LANES
+from fuzzydsl.compiler.lowering.templates import operation
+from fuzzydsl.data.ranges import limited
+from fuzzydsl.ir.rules import Connective, Is
+from fuzzydsl.training.coordinates import Coordinate
+from fuzzydsl.training.objective import CHUNK_ROWS, Jacobian, Objective
+
+if TYPE_CHECKING:
+    from fuzzydsl.compiler.kernels.memory import load_rows, scalars, vectors
+
+EFFICIENCY = 1.6  # of the kernel's multiplications, against those of BLAS with the making of its matrix
+BLOCK = 64  # rows whose products of features stay in the first cache
+
+
+def linear_jacobian(objective: Objective, output: int, columns: Indices) -> Jacobian:
+    """For coordinates in which the output is linear."""
+    coordinates, equations = objective.space.coordinates, dict[Coordinate | None, list[int]]()
+    for place, column in enumerate(columns.tolist()):
+        c = coordinates[column]
+        equations.setdefault(c if c.is_constant else c.constant, []).append(place)
+    groups = [
+        sorted(group, key=lambda place: not coordinates[columns[place]].is_constant) for group in equations.values()
+    ]
+    forms = {tuple((c.basis, c.unit) for c in (coordinates[k] for k in columns[group])) for group in groups}
+    work = _pairs(len(groups) + 1) * _slabs(len(groups[0])) * LANES
+    if len(forms) > 1 or None in equations or objective.model.feeding or work > EFFICIENCY * _pairs(len(columns) + 1):
+        return Jacobian(objective, output, columns)
+    return KhatriRao(objective, output, columns, np.array(groups))
+
+
+def _pairs(count: int) -> int:
+    return count * (count + 1) // 2
+
+
+def _slabs(features: int) -> int:
+    return -(-_pairs(features) // LANES)
+
+
+def _factors(objective: Objective, constants: Indices) -> list[int]:
+    """For each share and the errors, a number whose digits count its factors. Shares multiply as these add."""
+    model, numbering = objective.model, objective.space.numbering
+    owners = {position: key for key, positions in numbering.equations.items() for position in positions}
+    rules, digits = [(rule, block) for block in model.blocks for rule in block.rules], dict[object, int]()
+
+    def factors(constant: Coordinate) -> list[object]:
+        if model.has_intervals or constant.positions[0] not in owners:
+            return [constant]
+        index, _, category = owners[constant.positions[0]]
+        rule, block = rules[index]
+        parts = rule.premise.parts if isinstance(rule.premise, Connective) and rule.premise.word == "and" else ()
+        plain = parts and all(isinstance(part, Is) for part in parts) and operation(block.and_) == "*"
+        return [*parts, category] if plain and not rule.weight and block.chaining == "value" else [constant]
+
+    found = [factors(objective.space.coordinates[column]) for column in constants] + [[Ellipsis]]
+    base = 2 * max(map(len, found)) + 1
+    return [sum(base ** digits.setdefault(part, len(digits)) for part in parts) for parts in found]
+
+
+def _share_pairs(factors: list[int]) -> tuple[Indices, Indices]:
+    """Each pair of shares with the place of its product; and a pair for each product, an even number in all."""
+    places: dict[int, tuple[int, int, int]] = {}
+    entries = [
+        (r, s, places.setdefault(factors[r] + factors[s], (len(places), r, s))[0])
+        for r in range(len(factors))
+        for s in range(r + 1)
+    ]
+    pairs = [pair for _, *pair in places.values()]
+    return np.array(entries), np.array(pairs + pairs[: len(pairs) % 2])
+
+
+class KhatriRao(Jacobian):
+    """The Jacobian in the equations' constants alone gives the rules' shares, and after them the errors."""
+
+    def __init__(self, objective: Objective, output: int, columns: Indices, places: Indices) -> None:
+        """`places` has a line for each equation: its constant's place among the `columns`, and then its others'."""
+        super().__init__(objective, output, columns[places[:, 0]])
+        self.first, self.width = columns[places[0]], len(columns) + 2
+        # The errors count as one more share, whose products with all but the constant go to a spare line.
+        self.places = np.vstack([places, np.minimum(np.arange(len(self.first)), 1) + len(columns)])
+        self.feature_pairs = np.column_stack(np.tril_indices(len(self.first)))
+        self.entries, self.share_pairs = _share_pairs(_factors(objective, columns[places[:, 0]]))
+        self.work = (len(self.share_pairs) + BLOCK) * _slabs(len(self.first)) * LANES + BLOCK * (len(self.places) + 2)
+        self.chunk_rows = min(self.chunk_rows, CHUNK_ROWS)
+
+    def gram(self, point: Floats) -> Floats:
+        objective = self.objective
+        numbers, weight = objective.space.numbers(point), objective.weights[self.channels[0]]
+
+        def chunk(job: tuple[int, int]) -> Floats:
+            rows = slice(job[0], job[0] + self.chunk_rows)
+            shares = self._block(numbers, objective.inputs[rows], objective.targets[rows], job[1])
+            features = self._features(rows) if job[0] else self._first_features
+            gram = np.empty((self.width, self.width))
+            tables = self.share_pairs, self.feature_pairs, self.entries, self.places
+            _sum_products(shares.T, features, *tables, weight, np.zeros(self.work + 8), gram)
+            return gram
+
+        return parallel.total(chunk, self.jobs)[:-1, :-1]
+
+    @cached_property
+    def _first_features(self) -> Floats:
+        return self._features(slice(self.chunk_rows))
+
+    def _features(self, rows: slice) -> Floats:
+        """Each coordinate's column over that of its constant. Where one is not finite, the share is 0."""
+        model, space = self.objective.model, self.objective.space
+        inputs = limited(model, self.objective.inputs[rows], "clamp")
+        columns = {variable.name: column for variable, column in zip(model.inputs, inputs.T, strict=True)}
+        features = np.ones((len(inputs), len(self.first)))
+        for place, column in enumerate(self.first[1:], 1):
+            c = space.coordinates[column]
+            assert c.basis is not None
+            features[:, place] = (
+                evaluate_columns(c.basis, columns, len(inputs)) - c.mean * self.objective.context.scaled
+            )
+        features *= space.units[self.first] / space.units[self.first[0]]
+        return np.where(np.isfinite(features), features, 0)
+
+
+@jit("f8[:, :], f8[:, ::1], i8[:, ::1], i8[:, ::1], i8[:, ::1], i8[:, ::1], f8, f8[::1], f8[:, ::1]")
+def _sum_products(
+    shares: Floats,
+    features: Floats,
+    share_pairs: Indices,
+    feature_pairs: Indices,
+    entries: Indices,
+    places: Indices,
+    weight: float,
+    work: Floats,
+    gram: Floats,
+) -> None:
+    """The lanes hold pairs of features. Two pairs of shares at a time fill the registers."""
+    block, (rows, count), pairs, twins = 64, features.shape, scalars(share_pairs, 0), scalars(feature_pairs, 0)
+    slabs, runs = (len(feature_pairs) + LANES - 1) // LANES, block // LANES
+    at_products = -work.ctypes.data % 64 // 8
+    at_sums = at_products + LANES * slabs * block
+    at_shares = at_sums + LANES * slabs * len(share_pairs)
+    at_factors = at_shares + block * len(places)
+    products, sums, own = vectors(work, at_products), vectors(work, at_sums), vectors(work, at_shares)
+    factors, factor = vectors(work, at_factors), scalars(work, at_factors)
+    for first in range(0, rows, block):
+        size = min(block, rows - first)
+        for row in range(size):
+            line, cells = scalars(features, (first + row) * count), scalars(work, at_products + LANES * slabs * row)
+            for k in range(len(feature_pairs)):
+                cells[k] = line[twins[2 * k]] * line[twins[2 * k + 1]]
+        for party in range(len(places)):
+            for run in range((size + LANES - 1) // LANES):
+                own[runs * party + run] = load_rows(shares, first + LANES * run, party)
+        for pair in range(0, len(share_pairs), 2):
+            for k in range(2):
+                left, right = runs * pairs[2 * (pair + k)], runs * pairs[2 * (pair + k) + 1]
+                for run in range(runs):
+                    factors[runs * k + run] = own[left + run] * own[right + run]
+            for slab in range(slabs):
+                a, b = sums[slabs * pair + slab], sums[slabs * (pair + 1) + slab]
+                for row in range(size):
+                    both = products[slabs * row + slab]
+                    a, b = a + factor[row] * both, b + factor[block + row] * both
+                sums[slabs * pair + slab], sums[slabs * (pair + 1) + slab] = a, b
+    result, width = scalars(gram, 0), len(gram)
+    for pair in range(len(entries)):
+        down, across = scalars(places, count * entries[pair, 0]), scalars(places, count * entries[pair, 1])
+        total = scalars(work, at_sums + LANES * slabs * entries[pair, 2])
+        for k in range(len(feature_pairs)):
+            entry = weight * total[k]
+            for side in range(2):
+                i, j = down[twins[2 * k + side]], across[twins[2 * k + 1 - side]]
+                result[width * i + j] = result[width * j + i] = entry
