@@ -47,8 +47,9 @@ FLAGS = MISSING, OUTSIDE, UNFIRED = variable("missing"), variable("outside"), va
 # What the kernels' and the targets' templates use around a program.
 _SKELETON_NAMES = frozenset(
     """along answered backward bounds column columns constants cost costs counts entry error factors first layout
-    likelihood losses numbers offset output past points present readings ready result results row slope slot slots
-    squares start status sums target targets totals values weights wholes work""".split()  # noqa: SIM905
+    likelihood losses moved moves moving numbers offset origin output past point points present readings ready
+    result results row slope slot slots squares start status sums target targets totals values weights wholes
+    work""".split()  # noqa: SIM905
 )
 
 

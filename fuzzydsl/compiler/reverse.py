@@ -10,10 +10,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fuzzydsl.compiler.derivatives import adjoints, differentiable
-from fuzzydsl.compiler.graph import Array, Node, Role, ordered, real, storages, variable
+from fuzzydsl.compiler.graph import Array, Node, Role, ordered, real, storages, symbol, variable
 from fuzzydsl.compiler.program import Assign, Code, Loop, Program, Statement, Write, using, writes_in
 
 Statements = tuple[Statement, ...]
+Varied = tuple[tuple[Array, int, tuple[int, ...]], ...]  # tables, each with its width and some of its columns
 _COSTLY = ("^", "exp", "decay", "log", "tanh")
 
 
@@ -27,13 +28,19 @@ def adjoint_array(array: Array) -> Array:
     return Array(f"d_{array.name}", Role.ROW, array.size)
 
 
-def differentiate(code: Code, tables: Iterable[Array]) -> Derivative:
-    writes, active = list(writes_in((*code.prepare, *code.row))), {table.name for table in tables}
+def differentiate(code: Code, varied: Varied) -> Derivative:
+    writes, active = list(writes_in((*code.prepare, *code.row))), {table.name for table, _, _ in varied}
     while grown := {w.place.storage or "" for w in writes if _sources(w.value) & active} - active:
         active |= grown
     pairs = [_kept(s, tuple(_reversed((s,), active)), at) for at, s in enumerate(_taped(code.row, active))]
     forward = Code(code.prepare, tuple(statement for statement, _ in pairs))
     backward = Code(tuple(_reversed(code.prepare, active)), tuple(s for _, undone in reversed(pairs) for s in undone))
+    still = {
+        adjoint_array(table)[width * symbol("k") + column]
+        for table, width, columns in varied
+        for column in set(range(width)) - set(columns)
+    }
+    backward = Code(*(_filtered(part, lambda write: write.place not in still) for part in backward))
     variables = sorted({f"d_{w.place.value}" for w in writes if w.place.op == "variable" and w.place.value in active})
     return Derivative(forward, backward, variables)
 
@@ -103,7 +110,7 @@ def _taped(statements: Statements, active: set[str], loop: Loop | None = None) -
 
 
 def _kept(loop: Statement, undone: Statements, number: int) -> tuple[Statement, Statements]:
-    """A loop of one assignment saves the costly functions that the way back would call again."""
+    """A loop of one assignment saves the costly functions that the way back would call again, or has stored them."""
     match loop, undone:
         case Loop(body=(Assign(writes),)) as loop, (Loop() as back,) if loop.stop.op != "load":
             nodes = ordered(write.value for write in writes_in(undone))
@@ -111,6 +118,8 @@ def _kept(loop: Statement, undone: Statements, number: int) -> tuple[Statement, 
             saved = Array(f"saved_{number}", Role.ROW, len(costly) * loop.stop)
             places = {node: saved[len(costly) * loop.counter + at] for at, node in enumerate(costly)}
             saves = tuple(Write(place, node) for node, place in places.items())
+            stored = (w for w in writes if w.place.op == "load" and w.value.op == "/" and w.value.varies and not w.adds)
+            places |= {write.value: write.place for write in stored}
             body = tuple(using(statement, places) for statement in back.body)
             return loop._replace(body=(Assign(saves + writes),)), (back._replace(body=body),)
     return loop, undone

@@ -50,14 +50,17 @@ class Consequents:
         def solve() -> tuple[Floats, list[tuple[float, Floats]]]:
             result = point.copy()
             for fit in self.fits:
-                fit.settled &= fit.given or not review
                 for _ in range(self.passes):
-                    result[fit.span] += fit.step(result)
-            return result, [(fit.ridge, fit.prior) for fit in self.fits]
+                    own = result[fit.span]
+                    own += fit.step(result)
+            return result, [(fit.ridge, fit.prior) for fit in unsettled]
 
+        unsettled = [fit for fit in self.fits if not fit.settled or (review and not fit.given)]
+        for fit in unsettled:
+            fit.settled = False
         solution, choices = remembered("solved", solve)
-        for fit, choice in zip(self.fits, choices, strict=True):
-            (fit.ridge, fit.prior), fit.settled = choice, True
+        for place, fit in enumerate(unsettled):
+            (fit.ridge, fit.prior), fit.settled = choices[place], True
         return solution
 
 
@@ -111,19 +114,19 @@ class Fit:
 
     def gram(self, point: Floats) -> Floats:
         gram = self.jacobian.gram(point)
-        if not isfinite(sum(gram.diagonal().tolist())):
-            raise Refusal("an equation overflows on these rows", "start its numbers nearer to the data")
+        _diagonal(gram)
         if not self.settled:
             self._choose(gram, point)
         return gram
 
     def step(self, point: Floats) -> Floats:
-        return self.solve(self.gram(point), point[self.span], self.ridge, self.prior)
+        gram = self.jacobian.gram(point) if self.settled else self.gram(point)
+        return self.solve(gram, point[self.span], self.ridge, self.prior)
 
     def solve(self, gram: Floats, here: Floats, ridge: float | Floats, prior: Floats) -> Floats:
         """The step from `here` to the solution."""
         matrix, downhill = gram[:-1, :-1], ridge * (prior - here) - gram[-1, :-1]
-        if self.keep_idle and min(matrix.diagonal().tolist()) < IDLE:
+        if min(_diagonal(gram)[:-1]) < IDLE and self.keep_idle:
             idle = matrix.diagonal() < IDLE
             matrix[idle], matrix[:, idle], downhill[idle] = 0, 0, 0
         step = ridges.solve(matrix, ridge, downhill)
@@ -153,6 +156,12 @@ class Fit:
         to_prior = np.append(self.prior - here, 1.0)
         products = gram @ to_prior
         return gram[:-1, :-1], -products[:-1], max(0.0, float(to_prior @ products))
+
+
+def _diagonal(gram: Floats) -> list[float]:
+    if not isfinite(sum(diagonal := gram.diagonal().tolist())):
+        raise Refusal("an equation overflows on these rows", "start its numbers nearer to the data")
+    return diagonal
 
 
 class ScoreFit(Fit):

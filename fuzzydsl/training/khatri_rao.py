@@ -21,7 +21,7 @@ from fuzzydsl.training.coordinates import Coordinate
 from fuzzydsl.training.objective import CHUNK_ROWS, Jacobian, Objective
 
 if TYPE_CHECKING:
-    from fuzzydsl.compiler.kernels.memory import load_rows, scalars, vectors
+    from fuzzydsl.compiler.kernels.memory import load_rows, scalars, store_rows, vectors
 
 EFFICIENCY = 1.6  # of the kernel's multiplications, against those of BLAS with the making of its matrix
 BLOCK = 64  # rows whose products of features stay in the first cache
@@ -71,16 +71,13 @@ def _factors(objective: Objective, constants: Indices) -> list[int]:
     return [sum(base ** digits.setdefault(part, len(digits)) for part in parts) for parts in found]
 
 
-def _share_pairs(factors: list[int]) -> tuple[Indices, Indices]:
-    """Each pair of shares with the place of its product; and a pair for each product, an even number in all."""
-    places: dict[int, tuple[int, int, int]] = {}
-    entries = [
-        (r, s, places.setdefault(factors[r] + factors[s], (len(places), r, s))[0])
-        for r in range(len(factors))
-        for s in range(r + 1)
+def _products(factors: list[int]) -> tuple[Indices, Indices]:
+    """A pair for each distinct product, and for every pair the place of its product."""
+    found: dict[int, tuple[int, int, int]] = {}
+    places = [
+        [found.setdefault(a + b, (len(found), r, s))[0] for s, b in enumerate(factors)] for r, a in enumerate(factors)
     ]
-    pairs = [pair for _, *pair in places.values()]
-    return np.array(entries), np.array(pairs + pairs[: len(pairs) % 2])
+    return np.array([pair for _, *pair in found.values()]), np.array(places)
 
 
 class KhatriRao(Jacobian):
@@ -91,23 +88,23 @@ class KhatriRao(Jacobian):
         super().__init__(objective, output, columns[places[:, 0]])
         self.first, self.width = columns[places[0]], len(columns) + 2
         # The errors count as one more share, whose products with all but the constant go to a spare line.
-        self.places = np.vstack([places, np.minimum(np.arange(len(self.first)), 1) + len(columns)])
-        self.feature_pairs = np.column_stack(np.tril_indices(len(self.first)))
-        self.entries, self.share_pairs = _share_pairs(_factors(objective, columns[places[:, 0]]))
-        self.work = (len(self.share_pairs) + BLOCK) * _slabs(len(self.first)) * LANES + BLOCK * (len(self.places) + 2)
+        places = np.vstack([places, np.minimum(np.arange(len(self.first)), 1) + len(columns)])
+        shares, share_places = _products(_factors(objective, columns[places[:-1, 0]]))
+        shares = np.resize(shares, (len(shares) + len(shares) % 2, 2))
+        features, feature_places = _products([3**place for place in range(len(self.first))])
+        self.tables = shares, features, share_places, feature_places, places
+        self.work = (len(shares) + BLOCK) * _slabs(len(self.first)) * LANES + BLOCK * (len(places) + 2)
         self.chunk_rows = min(self.chunk_rows, CHUNK_ROWS)
 
     def gram(self, point: Floats) -> Floats:
-        objective = self.objective
-        numbers, weight = objective.space.numbers(point), objective.weights[self.channels[0]]
+        objective, weight = self.objective, self.objective.weights[self.channels[0]]
 
         def chunk(job: tuple[int, int]) -> Floats:
             rows = slice(job[0], job[0] + self.chunk_rows)
-            shares = self._block(numbers, objective.inputs[rows], objective.targets[rows], job[1])
+            shares = self._block(point, objective.inputs[rows], objective.targets[rows], job[1])
             features = self._features(rows) if job[0] else self._first_features
             gram = np.empty((self.width, self.width))
-            tables = self.share_pairs, self.feature_pairs, self.entries, self.places
-            _sum_products(shares.T, features, *tables, weight, np.zeros(self.work + 8), gram)
+            _sum_products(shares.T, features, *self.tables, weight, np.zeros(self.work + 8), gram)
             return gram
 
         return parallel.total(chunk, self.jobs)[:-1, :-1]
@@ -121,7 +118,7 @@ class KhatriRao(Jacobian):
         model, space = self.objective.model, self.objective.space
         inputs = limited(model, self.objective.inputs[rows], "clamp")
         columns = {variable.name: column for variable, column in zip(model.inputs, inputs.T, strict=True)}
-        features = np.ones((len(inputs), len(self.first)))
+        features = np.ones((len(inputs), len(self.first)), order="F")
         for place, column in enumerate(self.first[1:], 1):
             c = space.coordinates[column]
             assert c.basis is not None
@@ -132,13 +129,14 @@ class KhatriRao(Jacobian):
         return np.where(np.isfinite(features), features, 0)
 
 
-@jit("f8[:, :], f8[:, ::1], i8[:, ::1], i8[:, ::1], i8[:, ::1], i8[:, ::1], f8, f8[::1], f8[:, ::1]")
+@jit("f8[:, :], f8[:, :], i8[:, ::1], i8[:, ::1], i8[:, ::1], i8[:, ::1], i8[:, ::1], f8, f8[::1], f8[:, ::1]")
 def _sum_products(
     shares: Floats,
     features: Floats,
     share_pairs: Indices,
     feature_pairs: Indices,
-    entries: Indices,
+    share_places: Indices,
+    feature_places: Indices,
     places: Indices,
     weight: float,
     work: Floats,
@@ -153,15 +151,16 @@ def _sum_products(
     at_factors = at_shares + block * len(places)
     products, sums, own = vectors(work, at_products), vectors(work, at_sums), vectors(work, at_shares)
     factors, factor = vectors(work, at_factors), scalars(work, at_factors)
+    by_row = work[at_products:at_sums].reshape(block, LANES * slabs)
     for first in range(0, rows, block):
         size = min(block, rows - first)
-        for row in range(size):
-            line, cells = scalars(features, (first + row) * count), scalars(work, at_products + LANES * slabs * row)
+        for run in range((size + LANES - 1) // LANES):
+            row = first + LANES * run
             for k in range(len(feature_pairs)):
-                cells[k] = line[twins[2 * k]] * line[twins[2 * k + 1]]
-        for party in range(len(places)):
-            for run in range((size + LANES - 1) // LANES):
-                own[runs * party + run] = load_rows(shares, first + LANES * run, party)
+                both = load_rows(features, row, twins[2 * k]) * load_rows(features, row, twins[2 * k + 1])
+                store_rows(by_row, LANES * run, k, both)
+            for party in range(len(places)):
+                own[runs * party + run] = load_rows(shares, row, party)
         for pair in range(0, len(share_pairs), 2):
             for k in range(2):
                 left, right = runs * pairs[2 * (pair + k)], runs * pairs[2 * (pair + k) + 1]
@@ -173,12 +172,10 @@ def _sum_products(
                     both = products[slabs * row + slab]
                     a, b = a + factor[row] * both, b + factor[block + row] * both
                 sums[slabs * pair + slab], sums[slabs * (pair + 1) + slab] = a, b
-    result, width = scalars(gram, 0), len(gram)
-    for pair in range(len(entries)):
-        down, across = scalars(places, count * entries[pair, 0]), scalars(places, count * entries[pair, 1])
-        total = scalars(work, at_sums + LANES * slabs * entries[pair, 2])
-        for k in range(len(feature_pairs)):
-            entry = weight * total[k]
-            for side in range(2):
-                i, j = down[twins[2 * k + side]], across[twins[2 * k + 1 - side]]
-                result[width * i + j] = result[width * j + i] = entry
+    for r in range(len(places)):
+        for i in range(count):
+            result, twin = scalars(gram, len(gram) * places[r, i]), scalars(feature_places, count * i)
+            for s in range(len(places)):
+                total, across = scalars(work, at_sums + LANES * slabs * share_places[r, s]), scalars(places, count * s)
+                for j in range(count):
+                    result[across[j]] = weight * total[twin[j]]

@@ -10,9 +10,9 @@ import numpy as np
 
 from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Floats, Indices
-from fuzzydsl.compiler.graph import Array
 from fuzzydsl.compiler.kernels import LANES
 from fuzzydsl.compiler.lowering import lower
+from fuzzydsl.compiler.reverse import Varied
 from fuzzydsl.data.features import channel_table
 from fuzzydsl.ir.model import Model
 from fuzzydsl.training.coordinates import Coordinates
@@ -47,46 +47,50 @@ class Objective:
         self.gap_costs = np.where(self.is_probability, -CLASS_GAP_COST, gap_costs(self.targets))
         self._gradients: dict[bool, tuple[Kernel, int]] = {}
 
-    def kernel(self, kind: str, varied: list[Array]) -> Kernel:
+    def kernel(self, kind: str, varied: Varied = ()) -> Kernel:
         from fuzzydsl.compiler.kernels.kernel import Kernel
 
-        return Kernel(kind, self.program, tuple(varied), bool(self.is_probability.any()))
+        return Kernel(kind, self.program, varied, bool(self.is_probability.any()))
 
     @cached_property
     def check_targets(self) -> Floats:
         return channel_table(self.model, self.context.check)
 
-    def tables(self, columns: Indices) -> list[Array]:
-        """Those that hold the numbers which these coordinates move."""
-        tables = self.program.parameter_tables
-        ends = np.cumsum([len(self.program.tables[table].values) for table in tables])
-        touched = np.unique(np.searchsorted(ends, self.space.directions(columns)[1], side="right"))
-        return [tables[place] for place in touched]
+    def varied(self, columns: Indices) -> Varied:
+        """The columns of the program's tables that these coordinates move."""
+        slots, first, found = self.space.directions(columns)[1], 0, []
+        for array in self.program.parameter_tables:
+            table = self.program.tables[array]
+            own = slots[(slots >= first) & (slots < first + len(table.values))] - first
+            found += [(array, table.width, tuple(np.unique(own % table.width).tolist()))] if len(own) else []
+            first += len(table.values)
+        return tuple(found)
 
     def gradient(self, point: Floats, batch: Indices | None = None, linear: bool = True) -> tuple[float, Floats]:
         """The loss on the training rows, or on a batch of them, and the gradient of half of it.
 
         Without `linear`, that is 0 in the numbers that least squares can solve.
         """
-        kernel, wanted = self._gradients.get(linear) or self._gradient(linear)
+        kernel, moves = self._gradients.get(linear) or self._gradient(linear)
         if batch is None:
-            sums = remembered("gradient", lambda: self._sums(kernel, point, self.inputs, self.targets, True))
+            sums = remembered("gradient", lambda: self._sums(kernel, point, self.inputs, self.targets, moves))
         else:
-            sums = self._sums(kernel, point, self.inputs[batch], self.targets[batch], True)
-        gradient = self.space.gradient(sums)
-        gradient[wanted:] = 0
-        return float(sums[-1]), gradient
+            sums = self._sums(kernel, point, self.inputs[batch], self.targets[batch], moves)
+        return float(sums[-1]), sums[:-1]
 
     def _gradient(self, linear: bool) -> tuple[Kernel, int]:
-        """The kernel, and how many of the coordinates it is for."""
-        wanted = self.space.size if linear else int(np.sum(self.space.outputs < 0))
-        self._gradients[linear] = self.kernel("gradient", self.tables(np.arange(wanted))), wanted
+        """The kernel, and how many of the Space's entries it follows back."""
+        wanted = np.flatnonzero((self.space.outputs < 0) | linear)
+        self._gradients[linear] = (
+            self.kernel("gradient", self.varied(wanted)),
+            int(np.sum(self.space.columns < len(wanted))),
+        )
         return self._gradients[linear]
 
     def _loss(self, point: Floats, inputs: Floats, targets: Floats, weights: Floats | None = None) -> float:
         """Any gradient kernel gives it, so none is compiled only for this."""
         kernel, _ = self._gradients.get(True) or self._gradients.get(False) or self._gradient(False)
-        return float(self._sums(kernel, point, inputs, targets, False, weights)[-1])
+        return float(self._sums(kernel, point, inputs, targets, 0, weights)[-1])
 
     def loss(self, point: Floats, weights: Floats | None = None) -> float:
         return remembered("loss", lambda: self._loss(point, self.inputs, self.targets, weights))
@@ -96,7 +100,7 @@ class Objective:
 
     @cached_property
     def _population_kernel(self) -> tuple[Kernel, tuple[Indices, Indices, Floats]]:
-        return self.kernel("population", []), self.space.directions(np.arange(self.space.size))
+        return self.kernel("population"), self.space.directions(np.arange(self.space.size))
 
     def losses(self, points: Floats, sample: tuple[Floats, Floats] | None = None) -> Floats:
         """The loss of each row of a population, on the training rows or on a sample of their inputs and targets."""
@@ -119,7 +123,7 @@ class Objective:
         return np.concatenate([*parallel.spread(group, range(0, len(points), size))])
 
     def headline(self, loss: float, rows: int) -> float:
-        return headline(self.model, loss / rows / len(self.model.outputs), float(self.spreads[0]))
+        return headline(self.model, loss / rows / len(self.model.outputs), self.spreads.item(0))
 
     def _sums(
         self,
@@ -127,15 +131,16 @@ class Objective:
         point: Floats,
         inputs: Floats,
         targets: Floats,
-        backward: bool,
+        backward: int,
         weights: Floats | None = None,
     ) -> Floats:
-        numbers = self.space.numbers(point)
-        weights = self.weights if weights is None else weights
+        space, weights = self.space, self.weights if weights is None else weights
 
         def chunk(start: int) -> Floats:
-            sums, rows = np.zeros(len(numbers) + 1), slice(start, start + CHUNK_ROWS)
-            kernel(numbers, inputs[rows], targets[rows], weights, self.gap_costs, backward, sums)
+            sums, rows = np.zeros(space.size + 1), slice(start, start + CHUNK_ROWS)
+            kernel(
+                space.start, point, *space.entries, inputs[rows], targets[rows], weights, self.gap_costs, backward, sums
+            )
             return sums
 
         return parallel.total(chunk, range(0, len(inputs), CHUNK_ROWS))
@@ -148,7 +153,7 @@ class Jacobian:
         self.objective, self.size = objective, len(columns)
         self.channels = np.flatnonzero(objective.owners == output).tolist()
         self.directions = objective.space.directions(columns)
-        self.kernel = objective.kernel("jacobian", objective.tables(columns))
+        self.kernel = objective.kernel("jacobian", objective.varied(columns))
         self.chunk_rows = max(512, CHUNK_CELLS // (self.size + 1) // LANES * LANES)
 
     @cached_property
@@ -159,11 +164,10 @@ class Jacobian:
     def gram(self, point: Floats) -> Floats:
         """[J e]' [J e], where e holds the errors, in the loss's units."""
         objective = self.objective
-        numbers = objective.space.numbers(point)
 
         def chunk(job: tuple[int, int]) -> Floats:
             rows = slice(job[0], job[0] + self.chunk_rows)
-            block = self._block(numbers, objective.inputs[rows], objective.targets[rows], job[1])
+            block = self._block(point, objective.inputs[rows], objective.targets[rows], job[1])
             return block @ block.T
 
         gram = parallel.total(chunk, self.jobs)
@@ -173,9 +177,10 @@ class Jacobian:
     def rows(self, point: Floats, inputs: Floats) -> Floats:
         """A numeric output at any inputs: a column for each, with its derivatives and then its value."""
         zeros = np.zeros((len(inputs), len(self.objective.owners)))
-        return self._block(self.objective.space.numbers(point), inputs, zeros, self.channels[0])
+        return self._block(point, inputs, zeros, self.channels[0])
 
-    def _block(self, numbers: Floats, inputs: Floats, targets: Floats, channel: int) -> Floats:
+    def _block(self, point: Floats, inputs: Floats, targets: Floats, channel: int) -> Floats:
         block = np.empty((self.size + 1, len(inputs)))
-        self.kernel(numbers, inputs, targets, self.objective.gap_costs, channel, *self.directions, block.T)
+        space, costs = self.objective.space, self.objective.gap_costs
+        self.kernel(space.start, point, *space.entries, inputs, targets, costs, channel, *self.directions, block.T)
         return block

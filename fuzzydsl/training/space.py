@@ -44,13 +44,8 @@ class Space:
             if scaled and c.constant:
                 moves.append((column, c.constant.positions[0], -unit * c.mean))
         self.moves = _by_column(moves)
-        self.columns, self.slots, self.factors = _by_column([(c, s, f) for c, at, f in moves for s in slots_of[at]])
-
-    def numbers(self, point: Floats) -> Floats:
-        return self.start + np.bincount(self.slots, self.factors * point[self.columns], len(self.start))
-
-    def gradient(self, by_number: Floats) -> Floats:
-        return np.bincount(self.columns, self.factors * by_number[self.slots], self.size).astype(float, copy=False)
+        self.entries = _by_column([(c, s, f) for c, at, f in moves for s in slots_of[at]])
+        self.columns, self.slots, self.factors = self.entries
 
     def directions(self, chosen: Indices) -> tuple[Indices, Indices, Floats]:
         """These columns of the sparse matrix: where each starts, and their slots and factors."""

@@ -1,5 +1,7 @@
 """The kernels' derivatives against central differences of the plain path's predictions."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from random_models import OWN_FORMULAS
@@ -7,6 +9,8 @@ from random_models import OWN_FORMULAS
 import fuzzydsl
 from fuzzydsl import parallel
 from fuzzydsl.data.rows import Dataset, open_table
+from fuzzydsl.data.table import Columns
+from fuzzydsl.training.khatri_rao import KhatriRao, linear_jacobian
 from fuzzydsl.training.objective import Jacobian, Objective
 from fuzzydsl.training.stage import Context
 
@@ -154,3 +158,38 @@ def test_threads_change_no_bit_of_a_derivative():
         with parallel.threads(jobs):
             results.append([objective.gradient(point), Jacobian(objective, 0, np.arange(len(point))).gram(point)])
     np.testing.assert_equal(*results)
+
+
+GRID = """input a, b, c in [0, 1] (outside = {outside}) {{ low = gaussian(0, 0.4); high = gaussian(1, 0.3) }}
+output {output}
+rules (and = {norm}) {{ {rules} }}"""
+
+
+@pytest.mark.parametrize(
+    ("output", "norm", "outside", "conclusion"),
+    [
+        ("y", "product", "hold", "y = 1 * a + 2 * b + 0.5 + 3 * c + 1 * a * b"),
+        ("y", "product", "clamp", "y = 1 + 1 * a + 2 * b + 3 * c + 1 * a^2 + 1 * b^2 + 1 * c^2 + 1 * a * c"),
+        ("y", "min", "hold", "y = 1 * a + 2 * b + 0.5 + 3 * c + 1 * a * b"),
+        (
+            "y in {p, q}",
+            "product",
+            "hold",
+            "y.p = 1 * a + 2 * b + 3 * c + 1 * a * b + 0, y.q = 3 * a + 0 * b + 1 * c + 2 * a * b + 1",
+        ),
+    ],
+)
+def test_factored_normal_equations_are_those_of_the_design_matrix(output, norm, outside, conclusion):
+    premises = [f"a is {p} and b is {q} and c is {r}" for p, q, r in product(["low", "high"], repeat=3)]
+    rules = [f"if {premise} then {conclusion}" for premise in [*premises, "a is low", "a is low and a is low"]]
+    rules[3] += " with 0.4"
+    model = fuzzydsl.parse(GRID.format(output=output, norm=norm, outside=outside, rules="; ".join(rules))).definition
+    rng = np.random.default_rng(0)
+    table = dict(zip("abc", rng.uniform(-0.2, 1.2, (3, 4201)), strict=True))
+    table["y"] = rng.choice(["p", "q"], 4201) if "{" in output else rng.random(4201)
+    rows = Dataset(Columns(table), model).rows()
+    objective = Objective(model, Context(rows, rows, np.random.SeedSequence(0)))
+    columns, point = np.flatnonzero(objective.space.outputs == 0), rng.uniform(0, 0.1, objective.space.size)
+    factored = linear_jacobian(objective, 0, columns)
+    assert isinstance(factored, KhatriRao)
+    np.testing.assert_allclose(factored.gram(point), Jacobian(objective, 0, columns).gram(point), rtol=1e-10, atol=1e-9)

@@ -110,6 +110,7 @@ def log(x: Any) -> Any:
 
 @inlined
 def power(a: Any, b: Any) -> Any:
-    size = exp(where((b == 0.0) | (abs(a) == 1.0), 0.0, b * log(abs(a))))
+    exponent = b * log(abs(a))
+    size = exp(where(b == 0.0, 0.0, where(abs(a) == 1.0, 0.0, exponent)))  # quicker than joining the two masks
     signed = where(floor(0.5 * b) == 0.5 * b, 1.0, copysign(1.0, a))
     return size * where(floor(b) == b, signed, where((a < 0.0) & (a > -inf), nan, 1.0))

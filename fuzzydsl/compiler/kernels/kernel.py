@@ -15,7 +15,7 @@ from fuzzydsl.compiler.kernels.cache import compiled
 from fuzzydsl.compiler.kernels.divergence import is_row_by_row, lane_by_lane
 from fuzzydsl.compiler.kernels.lanes import LANES
 from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Code, Program, Statement, arrays_in, roots_in, writes_in
-from fuzzydsl.compiler.reverse import adjoint_array, differentiate, pruned
+from fuzzydsl.compiler.reverse import Varied, adjoint_array, differentiate, pruned
 from fuzzydsl.compiler.source import VECTOR, Printer
 
 _ARENAS = {Role.INDEX: "wholes", Role.CONSTANT: "constants", Role.PARAMETER: "numbers"}  # all else is in `work`
@@ -33,7 +33,7 @@ class Source(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def kernel_source(kind: str, code: Code, varied: tuple[Array, ...], classifies: bool, shape: tuple[int, ...]) -> Source:
+def kernel_source(kind: str, code: Code, varied: Varied, classifies: bool, shape: tuple[int, ...]) -> Source:
     """The kernel of a template, with derivatives in the `varied` tables. Only `row` needs the row's shape."""
     results, backward, adjoints = [OUTPUTS.name], Code((), ()), list[str]()
     given = [INPUTS, OUTPUTS, _LANE_TABLE]
@@ -42,7 +42,7 @@ def kernel_source(kind: str, code: Code, varied: tuple[Array, ...], classifies: 
         given.append(_READY)
     elif kind != "population":
         code, backward, adjoints = differentiate(code, varied)
-        results += [adjoint_array(table).name for table in varied]
+        results += [adjoint_array(table).name for table, _, _ in varied]
         given.append(adjoint_array(OUTPUTS))
     parts = pruned([*code, *backward], results)
     statements = [statement for part in parts for statement in part]
@@ -137,6 +137,7 @@ class Arguments(NamedTuple):
             if array not in offsets:
                 offsets[array] = work
                 work += program.size(array.size) * (LANES if array in source.vectors else 1)
+        work += len(arenas[Role.PARAMETER]) if kind in ("gradient", "jacobian") else 0  # the numbers at a point
         head = [*(program.sizes[name] for name in source.sizes), *(offsets[array] for array in source.arrays)]
         wholes = np.array([*head, *arenas[Role.INDEX][len(head) :]], np.int64)
         return cls(wholes, np.array(arenas[Role.CONSTANT], float), work)
@@ -145,7 +146,7 @@ class Arguments(NamedTuple):
 class Kernel:
     """A compiled kernel with one program's tables. It may be called from several threads at once."""
 
-    def __init__(self, kind: str, program: Program, varied: tuple[Array, ...] = (), classifies: bool = False) -> None:
+    def __init__(self, kind: str, program: Program, varied: Varied = (), classifies: bool = False) -> None:
         shape = (program.sizes["INPUTS"], program.sizes["OUTPUTS"]) if kind == "row" else ()
         source = kernel_source(kind, program.code, varied, classifies, shape)
         self.function = _function(source.text)

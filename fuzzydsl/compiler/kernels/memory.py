@@ -15,9 +15,14 @@ from fuzzydsl.compiler.kernels.lanes import LANES, vector
 _WORD, _INDEX, _DOUBLE = ir.IntType(64), ir.IntType(32), ir.DoubleType()
 
 # The arguments of kernels. A table may have any strides, so none is ever copied or compiled for twice.
-WHOLES, REALS, TABLE = (
+WHOLES, REALS, POINT, TABLE = (
     types.Array(kind, rank, order, readonly=True)
-    for kind, rank, order in [(types.int64, 1, "C"), (types.float64, 1, "C"), (types.float64, 2, "A")]
+    for kind, rank, order in [
+        (types.int64, 1, "C"),
+        (types.float64, 1, "C"),
+        (types.float64, 1, "A"),
+        (types.float64, 2, "A"),
+    ]
 )
 RESULTS, RESULT_TABLE = types.float64[::1], types.float64[:, :]
 
