@@ -12,7 +12,7 @@ RIDGE = 1e-3
 
 
 def rmse(predict, x, y):
-    return np.sqrt(np.mean((predict(x) - y) ** 2))
+    return np.sqrt(np.mean((predict(x) - y) ** 2, axis=-1))
 
 
 def squares(x, centres):
@@ -20,12 +20,13 @@ def squares(x, centres):
 
 
 def normalised(weights):
-    return weights / weights.sum(axis=1, keepdims=True)
+    return weights / weights.sum(axis=-1, keepdims=True)
 
 
 def shares(x, centres, sigmas):
-    logs = -0.5 * np.sum(((x[:, None] - centres) / sigmas) ** 2, axis=2)
-    return normalised(np.exp(logs - logs.max(axis=1, keepdims=True)))
+    """The centres and sigmas may be a stack, for several models."""
+    logs = -0.5 * np.sum(((x[:, None] - centres[..., None, :, :]) / sigmas[..., None, :, :]) ** 2, axis=-1)
+    return normalised(np.exp(logs - logs.max(axis=-1, keepdims=True)))
 
 
 def with_ones(x):
@@ -52,13 +53,13 @@ class Sugeno(NamedTuple):
         return cls(centres, sigmas, solve(design(x, shares(x, centres, sigmas)), y).reshape(len(centres), -1))
 
     def __call__(self, x):
-        return np.sum(shares(x, self.centres, self.sigmas) * (with_ones(x) @ self.equations.T), axis=1)
+        return np.sum(shares(x, self.centres, self.sigmas) * (with_ones(x) @ self.equations.mT), axis=-1)
 
     def moved(self, step):
-        """The step has a row for each rule: its centres, sigmas and equation."""
-        size, step = self.centres.shape[1], step.reshape(len(self.centres), -1)
-        sigmas = np.maximum(self.sigmas + step[:, size : 2 * size], 1e-3)
-        return Sugeno(self.centres + step[:, :size], sigmas, self.equations + step[:, 2 * size :])
+        """By a row for each rule, of its centres, sigmas and equation; or by a stack of such steps."""
+        size = self.centres.shape[1]
+        sigmas = np.maximum(self.sigmas + step[..., size : 2 * size], 1e-3)
+        return Sugeno(self.centres + step[..., :size], sigmas, self.equations + step[..., 2 * size :])
 
     def parts(self, x):
         """The prediction; its slopes in each rule's log strength and in its equation; and the standardised gaps."""
@@ -268,7 +269,8 @@ def lm(x, y, start, iterations=100):
         jacobian = slopes.reshape(len(x), -1)
         curvature, downhill, gain = jacobian.T @ jacobian, jacobian.T @ (y - predicted), 0
         for _ in range(8):
-            trial = start.moved(np.linalg.solve(curvature + damping * np.eye(len(downhill)), downhill))
+            step = np.linalg.solve(curvature + damping * np.eye(len(downhill)), downhill)
+            trial = start.moved(step.reshape(len(start.centres), -1))
             if (gain := len(x) * (1 - rmse(trial, x, y) ** 2 / loss)) > 0:
                 start, damping = trial, damping / 3
                 break
@@ -285,10 +287,11 @@ def evolved(method):
         rng, best = np.random.default_rng(0), [np.inf, start]
 
         def cost(points):
-            models = [start.moved(point) for point in np.clip(points, -1, 1, out=points)]
-            costs = np.array([rmse(model, x, y) for model in models])
+            steps = np.clip(points, -1, 1, out=points).reshape(len(points), len(start.centres), -1)
+            groups = np.array_split(steps, min(len(steps), 1 + len(steps) * len(x) // 20_000))
+            costs = np.concatenate([rmse(start.moved(group), x, y) for group in groups])
             if costs.min() < best[0]:
-                best[:] = costs.min(), models[costs.argmin()]
+                best[:] = costs.min(), start.moved(steps[costs.argmin()])
             return costs
 
         reaches = np.append(0, np.logspace(0, -3, population - 1))[:, None]
@@ -396,7 +399,7 @@ def filter_outliers(x, y):
     sample, target, fits = x[:5000], y[:5000], []
     for rules in (count for count in (1, 2, 4, 8, 16) if 8 * count * (x.shape[1] + 1) <= len(sample)):
         centres = hard_centres(sample, rules, 50, 1)
-        sigma = np.sqrt(np.sort(squares(centres, centres))[:, :2].max(axis=1).mean() / 2) or 1
+        sigma = np.full((1, 1), np.sqrt(np.sort(squares(centres, centres))[:, :2].max(axis=1).mean() / 2) or 1)
         matrix, weights = design(sample, shares(sample, centres, sigma)), np.ones(len(sample))
         for step in range(30):
             equations = solve(matrix * np.sqrt(weights)[:, None], target * np.sqrt(weights), 1e-6)
@@ -427,8 +430,9 @@ def auto(x, y, max_rules):
     return min((lm(x, y, model, 25 if len(x) < 3000 else 150) for model in models[-4:]), key=lambda m: rmse(m, x, y))
 
 
-def simplify(x, y, start, check):
+def simplify(x, y, rules, check):
     """Drops rules, the least used first, and then inputs' tests, each if retuning keeps the check error within 2%."""
+    start = lm(x, y, kmeans(x, y, rules, 10, 1), 10)
     limit, x, y = 1.02 * rmse(start, *check), x[:20_000], y[:20_000]
 
     def fewer_rules(model):
@@ -448,9 +452,9 @@ def simplify(x, y, start, check):
     return start
 
 
-def classifier(x, labels, rules, iterations, restarts):
+def classifier(x, labels, rules, iterations=200, restarts=10):
     """Logistic regression on the rules' design matrix, by Newton's method."""
-    centres, sigmas = hard_centres(x, rules, iterations, restarts), x.std(axis=0)
+    centres, sigmas = hard_centres(x, rules, iterations, restarts), x.std(axis=0, keepdims=True)
     matrix = design(x, shares(x, centres, sigmas))
     equations = np.zeros(matrix.shape[1])
     for _ in range(15):

@@ -4,12 +4,14 @@ Each stage is timed in two ways, from a parsed spec and from arrays in memory:
 
 - `train`: one whole `fuzzydsl.train` call. NumPy's script splits the rows, runs the stage, and scores the result and a
   plane on each part. Only our call also names the terms, rounds the numbers, records where the rows lie and how the
-  model was made, writes it as text and reads that back. A filter is followed by a one-rule fit.
+  model was made, writes it as text and reads that back. A filter is followed by a one-rule fit, and
+  `simplify` follows `kmeans` and `lm`.
 - `alone`: the stage's own `run` on the training rows, which gives a model, beside NumPy's function, which gives arrays.
-  This is not a public call. It shows how much of the first figure is the stage's.
+  This is not a public call. It shows how much of the first figure is the stage's, where that is least: on the
+  small table, and for filters.
 
-Both sides get the same rows, options, ridge and start. The small table takes the stages' default numbers of steps, and
-the large one few. On that one, our population methods work on growing samples and NumPy's on all the rows. Our `auto`
+Both sides get the same rows, options, ridge and start. The small table takes the stages' default numbers of steps,
+or a fifth of the generations, and the large one few. On that one, our population methods work on growing samples and NumPy's on all the rows. Our `auto`
 and `simplify` try more kinds of change than NumPy's, and are judged by their errors on the test rows.
 """
 
@@ -29,6 +31,7 @@ from fuzzydsl.training.sources import divide, read_rows
 from fuzzydsl.training.stage import Context
 
 SEED = np.random.SeedSequence(0, spawn_key=(0,))  # from which `train` draws its split
+TRAINED = "partition kmeans(rules = {}, restarts = 1, iterations = 10); optimise lm(iterations = 10); "
 AS_GOOD = comparable(1.25, "RMSE")
 
 
@@ -56,7 +59,7 @@ def stages(size):
     either = size.either
 
     def population(members, steps, count):
-        return {"population": either(members, 12), steps: either(count, 4)}
+        return {"population": either(members, 12), steps: either(count // 5, 3)}
 
     return {
         "partition grid": {"terms": 2},
@@ -72,7 +75,7 @@ def stages(size):
         "optimise pso": population(100, "iterations", 300),
         "optimise de": population(50, "generations", 400),
         "optimise cmaes": population(16, "generations", 300),
-        "optimise bee_colony": population(32, "iterations", 1000) | either({}, {"iterations": 2}),
+        "optimise bee_colony": population(32, "iterations", 1000),
         "optimise ant_colony": population(50, "iterations", 500) | {"ants": either(32, 12)},
         "filter where": {},
         "filter som": {"grid": either([2, 2], [3, 4])},
@@ -134,10 +137,15 @@ class Study:
         verb, self.size, self.checks = title.split()[0], size, title == "simplify"
         self.filters, (fitted, check, test) = verb == "filter", split(*table(size), self.checks)
         self.fitted, self.judged = fitted, test if verb in ("auto", "simplify") else fitted
-        start = textbook.kmeans(*fitted, size.rules, 10, 1) if verb in ("optimise", "simplify") else None
-        pipeline = spelled(title, options) + "; partition grid(terms = 1)" * self.filters
+        start = textbook.kmeans(*fitted, size.rules, 10, 1) if verb == "optimise" else None
+        pipeline = TRAINED.format(size.rules) * self.checks + spelled(title, options)
+        pipeline += "; partition grid(terms = 1)" * self.filters
         self.spec = spec(size, pipeline, start)
-        options = options | ({"start": start} if start else {}) | ({"check": check} if self.checks else {})
+        options = (
+            options
+            | ({"start": start} if start else {})
+            | ({"check": check, "rules": size.rules} if self.checks else {})
+        )
         name = title.replace(" ", "_") if self.filters else title.split()[-1]
         self.textbook = partial(getattr(textbook, name), **options)
         self.is_exact = name in ("grid", "least_squares", "filter_where")
@@ -185,16 +193,14 @@ def evaluate(size):
             found.append(textbook.assessed(predict, fitted, held)[0][0][0])
         return np.mean(found)
 
-    return Jobs(
-        lambda: fuzzydsl.evaluate(given, columns(size), jobs=1)[0].scores["y"]["rmse"], script, AS_GOOD
-    )
+    return Jobs(lambda: fuzzydsl.evaluate(given, columns(size), jobs=1)[0].scores["y"]["rmse"], script, AS_GOOD)
 
 
 def estimator(size, classifies, fits):
     (x, y), options = table(size), clustering(size)
     y, kind = ((y > 0).astype(int), FuzzyClassifier) if classifies else (y, FuzzyRegressor)
-    given = spec(size, spelled("partition kmeans", options), output="y in {0, 1}" if classifies else "y")
-    theirs = partial(textbook.classifier, **{"iterations": 200, "restarts": 10}) if classifies else textbook.kmeans
+    method, theirs = ("kmeans", textbook.classifier) if classifies else ("fcm", textbook.fcm)
+    given = spec(size, spelled(f"partition {method}", options), output="y in {0, 1}" if classifies else "y")
     jobs = lambda: kind(spec=given, n_jobs=1).fit(x, y).predict, lambda: theirs(x, y, **options)
     if fits:
         return Jobs(*jobs, lambda *found: AS_GOOD(*(textbook.rmse(predict, x, y) for predict in found)))
@@ -208,7 +214,8 @@ def cases():
         for title, options in stages(size).items():
             study = partial(Study, title, options, size)
             yield Case(f"{title}: train", str(size), lambda study=study: study().whole())
-            yield Case(f"{title}: alone", str(size), lambda study=study: study().alone())
+            if (size is SMALL and title != "simplify") or title.startswith("filter"):
+                yield Case(f"{title}: alone", str(size), lambda study=study: study().alone())
         yield Case("evaluate", str(size), partial(evaluate, size))
         for classifies, name in enumerate(("FuzzyRegressor", "FuzzyClassifier")):
             for fits, method in enumerate(("predict", "fit")):
