@@ -11,10 +11,10 @@ LARGE = 20_000  # rows; a table of no more is never sampled
 BLOCK = 2**16  # rows, for work whose arrays would otherwise grow with both the rows and the rules
 
 
-def blocks(rows: int) -> Iterator[slice]:
-    for start in range(0, rows, BLOCK):
+def blocks(rows: int, size: int = BLOCK) -> Iterator[slice]:
+    for start in range(0, rows, size):
         parallel.check()
-        yield slice(start, start + BLOCK)
+        yield slice(start, start + size)
 
 
 class Samples:

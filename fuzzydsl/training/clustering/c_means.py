@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from enum import IntEnum
+from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -43,27 +45,30 @@ class CMeans:
 
     def seeds(self, count: int, rng: np.random.Generator) -> Floats:
         """By k-means++, in this method's own distance. There are fewer if the distinct rows run out."""
-        table = self.table if len(self.table) <= SEEDING_ROWS else self.table[rng.choice(len(self.table), SEEDING_ROWS)]
+        table = self.table if len(self.table) <= SEEDING_ROWS else self._sample(rng)
         chosen, nearest = list[int](), np.full(len(table), inf)
         while len(chosen) < count and nearest.any():
-            wheel = np.cumsum(nearest if chosen else np.ones(len(table)))
+            wheel = (nearest if chosen else np.ones(len(table))).cumsum()
             chosen.append(int(wheel.searchsorted(rng.random() * wheel[-1], side="right")))
-            squares = np.sum((table - table[chosen[-1]]) ** 2, axis=1)
+            squares = ((table - table[chosen[-1]]) ** 2).sum(axis=1)
             nearest = np.minimum(
                 nearest, -np.expm1(-self.alpha * squares) if self.sharing is Sharing.ROBUST else squares
             )
         return np.ascontiguousarray(table[chosen])
 
+    def _sample(self, rng: np.random.Generator) -> Floats:
+        return self.table.T.take(rng.choice(len(self.table), SEEDING_ROWS), axis=1).T
+
     def fit(self, centres: Floats, iterations: int, tolerance: float) -> Clusters:
         """Alternate memberships and centres, until no centre moves by more than the tolerance."""
+        summed = self._summer(len(centres))
         for _ in range(iterations):
-            sums = self._sums(centres, spreads=False)
-            weights = sums[:, -3:-2]
-            moved = np.where(weights > 0, sums[:, :-3] / np.where(weights > 0, weights, 1), centres)
-            centres, move = moved, np.max(abs(moved - centres))
-            if move < tolerance:
+            sums, before = summed(centres, False), centres
+            pulls = sums[:, -3:-2]
+            centres = np.divide(sums[:, :-3], pulls, out=centres.copy(), where=pulls > 0)
+            if abs(centres - before).max() < tolerance:
                 break
-        sums = self._sums(centres, spreads=True)
+        sums = summed(centres, True)
         sizes = sums[:, -2]
         return Clusters(
             centres, np.sqrt(sums[:, :-3] / np.maximum(sizes, 1e-300)[:, None]), sizes, float(sums[:, -1].sum())
@@ -76,19 +81,20 @@ class CMeans:
         scatter = np.mean(np.sum((centres - self.table.mean(axis=0)) ** 2, axis=1))
         return float(np.sum(clusters.sizes / clusters.sizes.max() - np.exp(-gaps.min(axis=1) / max(scatter, 1e-300))))
 
-    def _sums(self, centres: Floats, spreads: bool) -> Floats:
+    def _summer(self, count: int) -> Callable[[Floats, bool], Floats]:
+        """Gives `_share`'s sums over the whole table."""
         from fuzzydsl.compiler.kernels.kernel import workspace
 
-        count, columns = centres.shape
+        shape, sharing = (count, self.table.shape[1] + 3), int(self.sharing)
+        new_work = partial(workspace, vectors=(count + 1) * (shape[1] + 3))
+        own = new_work() if len(self.table) <= CHUNK_ROWS else None  # a single chunk stays on this thread
 
-        def chunk(start: int) -> Floats:
-            sums = np.empty((count, columns + 3))
-            work = workspace(vectors=sums.size + 3 * count + columns)
-            rows = self.table[start : start + CHUNK_ROWS]
-            _share(rows, centres.ravel(), int(self.sharing), self.alpha, spreads, work, sums)
+        def chunk(centres: Floats, spreads: bool, start: int) -> Floats:
+            sums, rows = np.empty(shape), self.table[start : start + CHUNK_ROWS]
+            _share(rows, centres.ravel(), sharing, self.alpha, spreads, new_work() if own is None else own, sums)
             return sums
 
-        return parallel.total(chunk, range(0, len(self.table), CHUNK_ROWS))
+        return lambda *given: parallel.total(partial(chunk, *given), range(0, len(self.table), CHUNK_ROWS))
 
 
 @jit("f8[:, :], f8[::1], i8, f8, b1, f8[::1], f8[:, ::1]")
@@ -100,6 +106,8 @@ def _share(
     centres, x = scalars(points, 0), vectors(work, 0)
     distances, shares = vectors(work, LANES * columns), vectors(work, LANES * (columns + count))
     damping, sums = vectors(work, LANES * (columns + 2 * count)), vectors(work, LANES * (columns + 3 * count))
+    for place in range(result.size):
+        sums[place] = lanes(0.0)
     for row in range(0, len(table), LANES):
         for column in range(columns):
             x[column] = load_rows(table, row, column)

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Floats, Indices
 from fuzzydsl.compiler.jit import jit
 from fuzzydsl.ir.options import listed, option, real, whole
 from fuzzydsl.training.clustering import Scaling
+from fuzzydsl.training.sampling import blocks
 from fuzzydsl.training.stage import Refusal
-
-CHUNK_UPDATES = 2**16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,41 +32,36 @@ class Map:
 
     def nodes_of(self, table: Floats, rng: np.random.Generator) -> Indices:
         """Train a map on the table, scaled to [0, 1], and give each row's nearest node."""
-        table = np.ascontiguousarray(Scaling.unit_cube(table).apply(table))
+        scaling = Scaling.unit_cube(table)
         nodes, fading = rng.random((math.prod(self.grid), table.shape[1])), np.ones(max(self.grid))
         schedule = np.array([self.rate, self.radius])
         decline = np.minimum(1, [self.final_rate, self.final_radius] / schedule) ** (1 / max(1, self.iterations - 1))
-        for done in range(0, self.iterations, CHUNK_UPDATES):
-            parallel.check()
-            rows = rng.integers(len(table), size=min(CHUNK_UPDATES, self.iterations - done))
-            _present(table, rows, nodes, self.grid[1], schedule, decline, fading, rows)
-        rows = np.arange(len(table))
-        _present(table, rows, nodes, self.grid[1], 0 * schedule, decline, fading, rows)
-        return rows
+
+        def present(rows: Floats, schedule: Floats) -> Indices:
+            winners = np.empty(len(rows), np.int64)
+            _present(np.ascontiguousarray(scaling.apply(rows)), nodes, self.grid[1], schedule, decline, fading, winners)
+            return winners
+
+        for steps in blocks(self.iterations):
+            present(table[rng.integers(len(table), size=len(range(self.iterations)[steps]))], schedule)
+        return np.concatenate([present(table[rows], 0 * schedule) for rows in blocks(len(table))])
 
 
-@jit("f8[:, ::1], i8[::1], f8[:, ::1], i8, f8[::1], f8[::1], f8[::1], i8[::1]")
+@jit("f8[:, ::1], f8[:, ::1], i8, f8[::1], f8[::1], f8[::1], i8[::1]")
 def _present(
-    table: Floats,
-    rows: Indices,
-    nodes: Floats,
-    width: int,
-    schedule: Floats,
-    decline: Floats,
-    fading: Floats,
-    winners: Indices,
+    table: Floats, nodes: Floats, width: int, schedule: Floats, decline: Floats, fading: Floats, winners: Indices
 ) -> None:
     """Each row finds its nearest node, and draws it and its neighbours closer. At a rate of 0 it only finds."""
     rate, radius = schedule[0], schedule[1]
-    for step in range(len(rows)):
-        row, least, winner = rows[step], math.inf, 0
+    for row in range(len(table)):
+        least, winner = math.inf, 0
         for node in range(len(nodes)):
             square = 0.0
             for column in range(nodes.shape[1]):
                 square += (table[row, column] - nodes[node, column]) ** 2
             if square < least:
                 least, winner = square, node
-        winners[step] = winner
+        winners[row] = winner
         if rate > 0:
             for offset in range(1, len(fading)):  # a Gaussian over the grid is one along each axis
                 fading[offset] = math.exp(-0.5 * (offset / radius) ** 2)

@@ -5,10 +5,11 @@ import numpy as np
 from fuzzydsl.compiler.arrays import Flags, Floats
 from fuzzydsl.data.features import channel_table, feature_table
 from fuzzydsl.ir.options import option, real
-from fuzzydsl.training.clustering import Scaling
+from fuzzydsl.training.clustering import Scaling, gaussian_shares
 from fuzzydsl.training.clustering.c_means import CMeans, Sharing
 from fuzzydsl.training.filter import Filter
 from fuzzydsl.training.ridge import solve
+from fuzzydsl.training.sampling import blocks
 from fuzzydsl.training.stage import Context, Refusal
 
 FITTED_ROWS = 5_000
@@ -27,50 +28,50 @@ class Outliers(Filter):
         model = rows.dataset.model
         if not (numeric := [place for place, (_, label) in enumerate(model.channels) if label is None]):
             raise Refusal("a class has no residual to judge a row by", "use `filter where(...)`")
-        tables = feature_table(model, rows.inputs), channel_table(model, rows)[:, numeric]
-        inputs, targets = (Scaling.standard(table).apply(table) for table in tables)
-        sample = np.sort(rng.permutation(len(rows))[:FITTED_ROWS])
-        method, most = CMeans(inputs[sample], Sharing.ROBUST), len(sample) / ROWS_PER_NUMBER / (inputs.shape[1] + 1)
+        table, targets = feature_table(model, rows.inputs), channel_table(model, rows)[:, numeric]
+        scaling, sample = Scaling.standard(table), np.sort(rng.permutation(len(rows))[:FITTED_ROWS])
+        inputs = scaling.apply(table[sample])
+        method, most = CMeans(inputs, Sharing.ROBUST), len(sample) / ROWS_PER_NUMBER / (inputs.shape[1] + 1)
         layouts = [
             method.fit(method.seeds(count, rng), 50, 1e-3).centres
             for count in (1, 2, 4, 8, 16)
             if count <= max(1, most)
         ]
-        kept = np.ones(len(rows), bool)
-        for target in targets.T:
-            fits = [
-                (*_robust_fit(_design(inputs[sample], centres), inputs[sample], target[sample]), centres)
-                for centres in layouts
-            ]
+        kept, trust = np.ones(len(rows), bool), _trust(inputs)
+        for target in Scaling.standard(targets).apply(targets).T:
+            fits = [(*_robust_fit(_design(inputs, centres), trust, target[sample]), centres) for centres in layouts]
             # A finer fit must earn its place, or it would begin to follow the outliers.
             scale, weights, centres = min(fits, key=lambda fit: fit[0] * len(fit[2]) ** 0.15)
-            for start in range(0, len(rows), FITTED_ROWS):
-                part = slice(start, start + FITTED_ROWS)
-                kept[part] &= abs(_design(inputs[part], centres) @ weights - target[part]) <= self.limit * scale
+            for part in blocks(len(rows), FITTED_ROWS):
+                errors = weights @ _design(scaling.apply(table[part]), centres) - target[part]
+                kept[part] &= abs(errors) <= self.limit * scale
         return kept
 
 
 def _design(inputs: Floats, centres: Floats) -> Floats:
-    from scipy.special import softmax
-
+    """With a column for each row."""
     gaps = np.sum((centres[:, None] - centres) ** 2, axis=2)
     width = np.mean(np.sort(gaps, axis=1)[:, :2].max(axis=1)) or 1.0
-    shares = softmax(-np.sum((inputs[:, None] - centres) ** 2, axis=2) / width, axis=1)
-    return (shares[:, :, None] * np.c_[inputs, np.ones(len(inputs))][:, None]).reshape(len(inputs), -1)
+    shares = gaussian_shares(inputs, centres, np.full_like(centres, np.sqrt(width / 2)))
+    return (shares[:, None] * np.vstack([inputs.T, np.ones(len(inputs))])).reshape(-1, len(inputs))
 
 
-def _robust_fit(design: Floats, inputs: Floats, target: Floats) -> tuple[float, Floats]:
-    """The residuals' scale and the coefficients, by reweighting: least absolute errors first, then Tukey's bisquare."""
+def _trust(inputs: Floats) -> Floats:
+    """A far row would pull the fit to itself, and so seem to lie on it."""
     offsets = abs(inputs - np.median(inputs, axis=0))
     typical = np.quantile(offsets, 0.9, axis=0)
-    farness = np.max(offsets / (2 * np.where(typical > 0, typical, np.inf)), axis=1)
-    trust = 1 / np.maximum(1, farness) ** 3  # a far row would pull the fit to itself, and so seem to lie on it
-    rows, columns = design.shape
-    weights = trust
+    return 1 / np.maximum(1, np.max(offsets / (2 * np.where(typical > 0, typical, np.inf)), axis=1)) ** 3
+
+
+def _robust_fit(design: Floats, trust: Floats, target: Floats) -> tuple[float, Floats]:
+    """The residuals' scale and the coefficients, by reweighting: least absolute errors first, then Tukey's bisquare."""
+    (columns, rows), weights = design.shape, trust
     for step in range(30):
-        coefficients = solve((design.T * weights) @ design, 1e-6 * weights.mean(), design.T @ (weights * target))
-        errors = abs(design @ coefficients - target)
-        scale = max(1e-5, MAD_TO_SIGMA * float(np.median(errors)) * rows / max(rows - columns, rows / 4))
+        weighted = design * np.sqrt(weights)
+        coefficients = solve(weighted @ weighted.T, 1e-6 * weights.sum() / rows, design @ (weights * target))
+        ordered = np.sort(errors := abs(coefficients @ design - target))
+        median = float(ordered[rows // 2] + ordered[(rows - 1) // 2]) / 2  # `np.median` would take longer than the fit
+        scale = max(1e-5, MAD_TO_SIGMA * median * rows / max(rows - columns, rows / 4))
         weights = trust * (
             scale / np.maximum(errors, 0.1 * scale)
             if step < 15

@@ -59,7 +59,8 @@ class CMeansPartitioner(Clusterer):
         table = table if self.sees_outputs else table[:, : -len(model.channels)]
         scaling = Scaling.standard(table)
         scaling = scaling if context.scaled else scaling._replace(unit=np.ones_like(scaling.unit))
-        method = CMeans(scaling.apply(table), self.sharing)
+        widths = np.array([column.std() for column in table.T]) if self.sharing is Sharing.HARD else None
+        method = CMeans(scaling.apply(table, out=table), self.sharing)
 
         finished: list[int] = []
 
@@ -83,5 +84,5 @@ class CMeansPartitioner(Clusterer):
             context.notes.append(f"the rows have only {counted(len(best.centres), 'distinct value')} to make rules at")
         elif len(counts) > 1:
             context.notes.append(f"{len(best.centres)} rules have the best validity index, {method.validity(best):.3f}")
-        sigmas = table.std(axis=0) + 0 * best.sigmas if self.sharing is Sharing.HARD else best.sigmas * scaling.unit
+        sigmas = best.sigmas * scaling.unit if widths is None else widths + 0 * best.sigmas
         return scaling.undo(best.centres), sigmas

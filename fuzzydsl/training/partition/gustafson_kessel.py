@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from functools import reduce
 from operator import add
 from typing import Any
 
@@ -10,7 +11,7 @@ from fuzzydsl.training.clustering.c_means import Clusters, CMeans
 from fuzzydsl.training.partition.fcm import Fcm
 
 LEAST_EIGENVALUE = 1e-6  # of the largest
-CHUNK_ROWS = 16_384
+CHUNK_CELLS, LEAST_CHUNK_ROWS = 2**16, 256  # so many cells stay in the processor's cache
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +27,7 @@ class GustafsonKessel(Fcm):
             covariances = products / sizes[:, None, None] - shifts[:, :, None] * shifts[:, None]
             scales, directions = np.linalg.eigh(covariances)
             scales = np.maximum(scales, LEAST_EIGENVALUE * scales[:, -1:] + 1e-300)
-            volumes = np.exp(np.log(scales).mean(axis=1, keepdims=True))
+            volumes = np.exp(np.log(scales).sum(axis=1, keepdims=True) / table.shape[1])
             centres, axes = centres + shifts, directions * np.sqrt(volumes / scales)[:, None]
             if abs(shifts).max() < self.tolerance and iteration:
                 break
@@ -35,15 +36,16 @@ class GustafsonKessel(Fcm):
 
 def _moments(table: Floats, centres: Floats, axes: Floats) -> tuple[Floats, Floats, Floats, float]:
     """Each cluster's sums of u^2, u^2 (x - v) and u^2 (x - v)(x - v)'; and the objective."""
+    size = max(LEAST_CHUNK_ROWS, CHUNK_CELLS // centres.size)
 
     def chunk(start: int) -> tuple[Floats, Floats, Floats, float]:
-        gaps = table[start : start + CHUNK_ROWS] - centres[:, None]
-        distances = np.sum((gaps @ axes) ** 2, axis=2) + 1e-150
-        weights = (distances * np.sum(1 / distances, axis=0)) ** -2
-        weighted = weights[:, :, None] * gaps
-        return weights.sum(axis=1), weighted.sum(axis=1), weighted.mT @ gaps, float(np.sum(weights * distances))
+        gaps = table[start : start + size].T - centres[:, :, None]  # by cluster, column and row
+        work = axes.mT @ gaps
+        nearness = 1 / (np.einsum("kcr,kcr->kr", work, work) + 1e-150)
+        totals = nearness.sum(axis=0)
+        weights = (nearness / totals) ** 2
+        np.multiply(weights[:, None], gaps, out=work)
+        return weights.sum(axis=1) + 1e-300, work.sum(axis=2), work @ gaps.mT, float((1 / totals).sum())
 
-    totals: Any = np.full(len(centres), 1e-300), 0 * centres, 0 * axes, 0.0
-    for parts in parallel.spread(chunk, range(0, len(table), CHUNK_ROWS)):
-        totals = tuple(map(add, totals, parts))
-    return totals
+    parts: Any = parallel.spread(chunk, range(0, len(table), size))
+    return reduce(lambda totals, more: tuple(map(add, totals, more)), parts)

@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from operator import add
+from operator import add, itemgetter
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from fuzzydsl.data.features import features
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.options import option, whole
 from fuzzydsl.training import ridge
-from fuzzydsl.training.clustering import Scaling
+from fuzzydsl.training.clustering import Scaling, gaussian_logs, gaussian_shares
 from fuzzydsl.training.partition._clusters import Clusterer
 from fuzzydsl.training.rule_bases import Partition, equations
 from fuzzydsl.training.sampling import blocks
@@ -28,28 +28,39 @@ class Lolimot(Clusterer):
         self.check_size(model, self.rules)
         count, sample = len(features(model)), np.sort(context.rng().permutation(len(table))[:MOST_ROWS])
         scaling = Scaling.standard(table)
-        inputs, targets = np.split(scaling.apply(table)[sample], [count], axis=1)
-        design = self._design(inputs)
+        inputs, targets = np.split(scaling.apply(table[sample]), [count], axis=1)
+        design, axes = self._design(inputs), np.flatnonzero(np.ptp(inputs, axis=0)).tolist()
+
+        def local_fits(shares: Floats) -> Floats:
+            return np.array([self._solved(*_moments(design, targets, share)).T @ design.T for share in shares])
+
         boxes = np.array([[inputs.min(axis=0), inputs.max(axis=0)]])  # by box, end and input
-        local = np.array([design @ self._fit(design, targets, np.ones(len(design)))])  # each box's own predictions
-        while len(boxes) < self.rules and np.ptp(inputs, axis=0).any():
-            shares = _shares(boxes, inputs)
-            worst = int(np.argmax(shares @ _squares(shares, local, targets)))
-            trials: list[tuple[float, Floats, Floats]] = []
-            for axis in np.flatnonzero(np.ptp(inputs, axis=0)):
-                halved = np.concatenate([np.delete(boxes, worst, axis=0), boxes[[worst, worst]]])
-                halved[-2, 1, axis] = halved[-1, 0, axis] = boxes[worst, :, axis].mean()
-                shares = _shares(halved, inputs)
-                fits = np.concatenate(
-                    [np.delete(local, worst, axis=0), [design @ self._fit(design, targets, w) for w in shares[-2:]]]
-                )
-                trials = [
-                    min([*trials, (_squares(shares, fits, targets).sum(), halved, fits)], key=lambda trial: trial[0])
-                ]
-            _, boxes, local = trials[0]
+        logs = gaussian_logs(inputs, *_terms(boxes))  # by box and row
+        local = local_fits(np.ones_like(logs))  # each box's own predictions, by channel and row
+        while len(boxes) < self.rules and axes:
+            top = logs.max(axis=0)
+            weights = np.exp(logs - top)
+            shares = weights / weights.sum(axis=0)
+            worst = int(np.argmax(shares @ _squares(_blend(shares, local), targets)))
+            weights[worst] = 0
+            rest, blend = weights.sum(axis=0), _blend(weights, local)  # of the boxes that stay
+            trials: list[tuple[float, Floats, Floats, Floats]] = []
+            for axis in axes:
+                three = boxes[[worst] * 3]  # the box and its halves, whose logs differ only in this input's part
+                three[1, 1, axis] = three[2, 0, axis] = boxes[worst, :, axis].mean()
+                parts = gaussian_logs(inputs[:, axis, None], *_terms(three[:, :, axis, None]))
+                own = np.exp((halves := logs[worst] - parts[0] + parts[1:]) - top)
+                total = rest + own[0] + own[1]
+                fits = local_fits(own / total)
+                trial = _squares((blend + _blend(own, fits)) / total, targets).sum(), three[1:], halves, fits
+                trials = [min([*trials, trial], key=itemgetter(0))]
+            boxes, logs, local = (
+                np.concatenate([old[:worst], old[worst + 1 :], new])
+                for old, new in zip((boxes, logs, local), trials[0][1:], strict=True)
+            )
             context.advance(len(boxes), self.rules)
-        origin, unit = scaling.origin[:count], scaling.unit[:count]
-        return origin + unit * boxes.mean(axis=1), unit * _sigmas(boxes)
+        (centres, sigmas), origin, unit = _terms(boxes), scaling.origin[:count], scaling.unit[:count]
+        return origin + unit * centres, unit * sigmas
 
     def partition(self, model: Model, context: Context) -> Partition:
         table = self.table(model, context)
@@ -58,12 +69,11 @@ class Lolimot(Clusterer):
         if any(output.categories for output in model.outputs):
             return partition  # scores have no meaning apart from each other, and are fitted together
         across, down = Scaling.standard(table[:, :count]), Scaling.standard(table[:, count:])
-        boxes = np.stack([centres - 1.5 * sigmas, centres + 1.5 * sigmas], axis=1)
         sums: list[Any] = [(0, 0, 0, 0)] * len(centres)
-        for rows in blocks(len(table)):
+        for rows in blocks(len(table), MOST_ROWS):
             inputs, targets = table[rows, :count], down.apply(table[rows, count:])
             design = self._design(across.apply(inputs))
-            for box, weights in enumerate(_shares(boxes, inputs)):
+            for box, weights in enumerate(gaussian_shares(inputs, centres, sigmas)):
                 sums[box] = tuple(map(add, sums[box], _moments(design, targets, weights)))
         conclusions = []
         for moments in sums:
@@ -74,10 +84,7 @@ class Lolimot(Clusterer):
         return partition._replace(conclusions=conclusions)
 
     def _design(self, inputs: Floats) -> Floats:
-        return np.c_[inputs[:, : None if self.consequent == "linear" else 0], np.ones(len(inputs))]
-
-    def _fit(self, design: Floats, targets: Floats, weights: Floats) -> Floats:
-        return self._solved(*_moments(design, targets, weights))
+        return np.vstack([inputs.T[: None if self.consequent == "linear" else 0], np.ones(len(inputs))]).T
 
     def _solved(self, matrix: Floats, moments: Floats, squares: Floats, weight: float) -> Floats:
         """Weighted least squares. Unless it is given, the ridge comes from the rows that the box holds."""
@@ -94,22 +101,16 @@ def _moments(design: Floats, targets: Floats, weights: Floats) -> tuple[Floats, 
     return weighted @ design, weighted @ targets, weights @ targets**2, float(weights.sum())
 
 
-def _sigmas(boxes: Floats) -> Floats:
+def _terms(boxes: Floats) -> tuple[Floats, Floats]:
+    """Their centres and sigmas."""
     sides = boxes[:, 1] - boxes[:, 0]
-    return np.where(sides > 0, sides / 3, 1.0)
+    return (boxes[:, 0] + boxes[:, 1]) / 2, np.where(sides > 0, sides / 3, 1.0)
 
 
-def _shares(boxes: Floats, inputs: Floats) -> Floats:
-    """Each box's normalised Gaussian weight for each row."""
-    from scipy.special import softmax
-
-    logs = [
-        -0.5 * np.sum(((inputs - centre) / sigma) ** 2, axis=1)
-        for centre, sigma in zip(boxes.mean(axis=1), _sigmas(boxes), strict=True)
-    ]
-    return softmax(logs, axis=0)
+def _blend(weights: Floats, local: Floats) -> Floats:
+    return np.einsum("br,bcr->cr", weights, local)
 
 
-def _squares(shares: Floats, local: Floats, targets: Floats) -> Floats:
-    """The whole model's squared error in each row."""
-    return np.sum((np.einsum("br,brc->rc", shares, local) - targets) ** 2, axis=1)
+def _squares(predicted: Floats, targets: Floats) -> Floats:
+    """Each row's squared error."""
+    return ((predicted - targets.T) ** 2).sum(axis=0)

@@ -25,6 +25,13 @@ class Som(Map, Clusterer):
         self.check_size(model, min(len(table), prod(self.grid)), "use a smaller grid")
         nodes = self.nodes_of(table, context.rng())
         context.nodes.extend(self.census(nodes))
-        held = np.split(table[np.argsort(nodes, kind="stable")], np.cumsum(np.unique_counts(nodes).counts)[:-1])
-        least = table.std(axis=0) / 4  # a node may hold a single row
-        return np.array([rows.mean(axis=0) for rows in held]), np.maximum([rows.std(axis=0) for rows in held], least)
+        sizes = np.bincount(nodes)
+
+        def spread(column: Floats) -> tuple[Floats, Floats]:
+            offsets = column - column[0]  # so that a constant column's mean is exact
+            means = np.bincount(nodes, offsets) / np.maximum(sizes, 1)
+            sigmas = np.sqrt(np.bincount(nodes, (offsets - means[nodes]) ** 2) / np.maximum(sizes, 1))
+            return column[0] + means, np.maximum(sigmas, column.std() / 4)  # a node may hold a single row
+
+        centres, sigmas = np.array(list(map(spread, table.T))).T[sizes > 0].swapaxes(0, 1)
+        return centres, sigmas

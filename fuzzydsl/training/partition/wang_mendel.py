@@ -39,17 +39,19 @@ class WangMendel(Grid):
                 terms[output.name] = own or even_terms(output, rows.columns[output.name], max(2, *self.terms), family)
         variables = [*model.inputs, *(model.outputs if self.consequent == "terms" else ())]
         choices = [terms.get(variable.name) or variable.with_terms(()).all_terms for variable in variables]
-        winners, merits = np.empty((len(variables), 0), np.int64), np.empty(0)  # a column for each cell so far
+        kind = np.min_scalar_type(max(map(len, choices)))  # short integers are sorted in linear time
+        winners, merits = np.empty((len(variables), 0), kind), np.empty(0)  # a column for each cell so far
         for block in blocks(len(rows)):
             columns = [*limited(model, rows.inputs[block], "hold").T, *rows.targets[block].T]
             strongest, grades = map(np.array, zip(*map(_strongest, choices, columns), strict=True))
-            winners, merits = np.hstack([winners, strongest]), np.append(merits, grades.prod(axis=0))
+            winners, merits = np.hstack([winners, strongest.astype(kind)]), np.append(merits, grades.prod(axis=0))
             order = np.lexsort([-merits, *winners[: len(model.inputs)][::-1]])
             best = order[np.diff(winners[: len(model.inputs), order], prepend=-1).any(axis=0)]
             winners, merits = winners[:, best], merits[best]
             self.check_size(model, len(best), "use fewer terms or inputs")
         named = [
-            [Is(v.name, own[k].name) for v, own, k in zip(variables, choices, row, strict=True)] for row in winners.T
+            [Is(v.name, own[k].name) for v, own, k in zip(variables, choices, row, strict=True)]
+            for row in winners.T.tolist()
         ]
         conclusions = [tuple(rule[len(model.inputs) :]) for rule in named if self.consequent == "terms"]
         return Partition(terms, [rule[: len(model.inputs)] for rule in named], conclusions)
