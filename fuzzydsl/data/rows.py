@@ -173,9 +173,13 @@ class Rows:
         return len(self.index)
 
     def __getitem__(self, chosen: Indices | Flags | slice) -> Rows:
-        places = np.arange(len(self))[chosen]  # taken column by column, which is how kernels read them
-        inputs, targets = (table.T.take(places, axis=1).T for table in (self.inputs, self.targets))
-        return Rows(inputs, targets, self.index[chosen], self.dataset)
+        """All of them are not copied."""
+        every = np.arange(len(self))
+        places = every[chosen] if isinstance(chosen, slice) or chosen.dtype != bool else np.flatnonzero(chosen)
+        if np.array_equal(places, every):
+            return self
+        inputs, targets = (table.T.take(places, axis=1).T for table in (self.inputs, self.targets))  # as kernels read
+        return Rows(inputs, targets, self.index.take(places), self.dataset)
 
     @cached_property
     def columns(self) -> dict[str, Floats]:
@@ -198,7 +202,8 @@ class Rows:
 
     def gaps(self) -> dict[str, int]:
         """How many rows lack each variable that some do."""
-        return {name: count for name, column in self.columns.items() if (count := int(np.sum(~np.isfinite(column))))}
+        counts = {name: len(self) - np.count_nonzero(np.isfinite(column)) for name, column in self.columns.items()}
+        return {name: int(count) for name, count in counts.items() if count}
 
     def place(self, row: int) -> str:
         return self.dataset.place(int(self.index[row]))

@@ -33,7 +33,7 @@ def split(rows: Rows, test: float, check: float, rng: np.random.Generator) -> Sp
     middle = _cut(cuts, last, wanted[0])
     if middle == 0:
         raise _too_few(rows, "to split", "lower `test` or `check` in the `data` statement")
-    return Split(*(rows[np.sort(part)] for part in np.split(order, [middle, last])))
+    return Split(*(_in_table_order(rows, part) for part in (order[:middle], order[middle:last], order[last:])))
 
 
 @dataclass(eq=False)
@@ -51,7 +51,7 @@ class Folds(Sequence[tuple[Rows, Rows]]):
     def __getitem__(self, number: int) -> tuple[Rows, Rows]:  # type: ignore[override]
         (start, stop), order = self.spans[number], self.order
         fitted = order[:start] if self.forward else np.concatenate([order[:start], order[stop:]])
-        return self.rows[np.sort(fitted)], self.rows[np.sort(order[start:stop])]
+        return _in_table_order(self.rows, fitted), _in_table_order(self.rows, order[start:stop])
 
 
 def folds(rows: Rows, count: int, rng: np.random.Generator) -> Folds:
@@ -69,17 +69,28 @@ def folds(rows: Rows, count: int, rng: np.random.Generator) -> Folds:
 
 def _arranged(rows: Rows, rng: np.random.Generator) -> tuple[Indices, Indices]:
     """An order of the rows in which groups are together, and the places at which it may be cut."""
-    groups = np.arange(len(rows)) if rows.groups is None else np.unique(rows.groups, return_inverse=True)[1]
-    if len(rows) and not is_ordered(rows.dataset.model):
-        groups = rng.permutation(groups.max() + 1)[groups]
+    shuffles = len(rows) and not is_ordered(rows.dataset.model)
+    if rows.groups is None:
+        order = np.arange(len(rows))
+        if shuffles:
+            order[rng.permutation(len(rows))] = order.copy()
+        return order, np.arange(len(rows) + 1)
+    groups = np.unique(rows.groups, return_inverse=True)[1]
+    groups = rng.permutation(groups.max() + 1)[groups] if shuffles else groups
     return np.argsort(groups, kind="stable"), np.concatenate([[0], np.cumsum(np.bincount(groups))])
+
+
+def _in_table_order(rows: Rows, places: Indices) -> Rows:
+    chosen = np.zeros(len(rows), bool)
+    chosen[places] = True
+    return rows[chosen]
 
 
 def _cut(cuts: Indices, end: int, wanted: int) -> int:
     """Where to cut to get about `wanted` rows before `end`, and at least one if any are wanted."""
-    earlier = cuts[cuts < end]
-    if len(earlier) > 1:
-        earlier = earlier[earlier > 0]
+    earlier = cuts[: cuts.searchsorted(end)]
+    if len(earlier) > 1 and not earlier[0]:
+        earlier = earlier[1:]
     return int(earlier[np.argmin(abs(earlier - (end - wanted)))]) if wanted and len(earlier) else end
 
 

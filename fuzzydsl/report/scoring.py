@@ -14,6 +14,7 @@ from fuzzydsl.ir.model import Data, Model
 from fuzzydsl.ir.printer import is_unedited
 from fuzzydsl.report.study import PARTS, Study
 from fuzzydsl.training.assessment import assess, complete, require_rows
+from fuzzydsl.training.plain_fits import linear_fit
 from fuzzydsl.training.run import recorded_split
 from fuzzydsl.training.scores import Scores
 
@@ -45,10 +46,10 @@ def of_model(model: Model, data: Any, sheet: str | None) -> Study:
     parts = {name: complete(rows, f"{PARTS[name]} row".removeprefix("scored "), notes) for name, rows in split.items()}
     parts = {name: rows for name, rows in parts.items() if len(rows)}
     study, fitted = Study(model, parts, source=source), parts.get("train") or parts["all"]
-    fits = {}
+    fits, linear = {}, linear_fit(fitted)
     for name, rows in parts.items():
         refuse_outside(model, rows.inputs, rows.place)
-        found = assess(study.predictor, rows, fitted, f"{PARTS[name]} row".removeprefix("scored "))
+        found = assess(study.predictor, rows, linear, f"{PARTS[name]} row".removeprefix("scored "))
         fits[name] = {"fuzzy": found.scores, **found.baselines}
         notes += found.notes
     if model.trained and "train" in parts and model.trained.rows < len(fitted):

@@ -10,7 +10,7 @@ from fuzzydsl.data.ranges import refuse_outside
 from fuzzydsl.data.rows import Dataset, Rows
 from fuzzydsl.data.simulation import feedback, simulate
 from fuzzydsl.errors import DataError
-from fuzzydsl.training.plain_fits import linear_fit, persistence
+from fuzzydsl.training.plain_fits import Fit, linear_fit, persistence
 from fuzzydsl.training.scores import Scores, scores
 
 FREE_RUN_ROWS = 20_000  # a free run goes one row at a time
@@ -24,14 +24,14 @@ class Assessment(NamedTuple):
     unanswered: int  # rows for which the model gives no number
 
 
-def assess(predictor: Predictor, rows: Rows, fitted: Rows, noun: str = "row") -> Assessment:
-    """The baselines learn from the `fitted` rows. They are scored only where the model gives an answer too."""
+def assess(predictor: Predictor, rows: Rows, linear: Fit, noun: str = "row") -> Assessment:
+    """`linear` is the plain fit to the training rows. Baselines are scored only where the model gives an answer too."""
     predicted, counts = predictor.rows(rows.inputs)
     if predictor.holding:  # what is held comes from the row above in the table, whichever part that went to
         predicted = predictor.rows(rows.dataset.inputs())[0][rows.index]
     notes, answered = counts.notes(len(rows), noun), np.isfinite(predicted)
     notes += unscored(len(rows), unanswered := int(np.sum(~answered.all(axis=1))), noun)
-    others = {"linear": linear_fit(fitted, rows), **from_the_past(predictor, rows, notes, noun)}
+    others = {"linear": linear(rows), **from_the_past(predictor, rows, notes, noun)}
     baselines = {name: scores(np.where(answered, values, np.nan), rows) for name, values in others.items()}
     return Assessment(len(rows) - unanswered, scores(predicted, rows), baselines, notes, unanswered)
 
@@ -87,5 +87,5 @@ def score(predictor: Predictor, dataset: Dataset) -> Assessment:
     require_rows(everything, 1)
     rows = complete(everything, "row", notes)
     refuse_outside(dataset.model, rows.inputs, rows.place)
-    assessment = assess(predictor, rows, rows)
+    assessment = assess(predictor, rows, linear_fit(rows))
     return assessment._replace(notes=notes + assessment.notes)

@@ -10,7 +10,8 @@ from threadpoolctl import threadpool_limits
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.errors import FuzzyError
-from fuzzydsl.training.plain_fits import fit_outputs
+from fuzzydsl.training.clustering import Scaling
+from fuzzydsl.training.plain_fits import Function, fit_outputs
 
 UNITS = 50
 
@@ -66,16 +67,15 @@ BASELINES: dict[str, Callable[[int, int, bool], Any]] = {
 def baseline_fit(name: str, fitted: Rows, scored: Rows, seed: int) -> Floats:
     from sklearn.exceptions import ConvergenceWarning
 
-    def regress(inputs: Floats, target: Floats, new: Floats) -> Floats:
-        return BASELINES[name](len(inputs), seed, False).fit(inputs, target).predict(new)
+    def regress(inputs: Floats, standard: Scaling, target: Floats) -> Function:
+        return BASELINES[name](len(inputs), seed, False).fit(standard.apply(inputs), target).predict
 
-    def classify(inputs: Floats, indicators: Floats, new: Floats) -> Floats:
-        probabilities, seen = np.zeros((len(new), indicators.shape[1])), indicators.any(axis=0)
-        model = BASELINES[name](len(inputs), seed, True)
-        probabilities[:, seen] = (
-            model.fit(inputs, indicators.argmax(axis=1)).predict_proba(new) if seen.sum() > 1 else 1
-        )
-        return probabilities
+    def classify(inputs: Floats, standard: Scaling, indicators: Floats) -> Function:
+        seen = np.eye(indicators.shape[1])[indicators.any(axis=0)]
+        if len(seen) == 1:
+            return lambda new: seen.repeat(len(new), axis=0)
+        model = BASELINES[name](len(inputs), seed, True).fit(standard.apply(inputs), indicators.argmax(axis=1))
+        return lambda new: model.predict_proba(new) @ seen
 
     with threadpool_limits(1, "openmp"), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return fit_outputs(fitted, scored, regress, classify)
+        return fit_outputs(fitted, regress, classify)(scored)

@@ -184,7 +184,7 @@ class Coordinates:
 
     def _moments(self, basis: Expression) -> tuple[float, float]:
         if basis not in self.moments:
-            values = self._evaluate(basis)
+            values = self.columns[basis.name] if isinstance(basis, Name) else self._evaluate(basis)
             values = values[np.isfinite(values)]
             self.moments[basis] = (
                 (float(values.mean()), float(values.std() * (np.ptp(values) > 0))) if len(values) else (0, 0)

@@ -1,5 +1,6 @@
 """Boxes around the training rows. A point in none is farther from every row than the rows are from each other."""
 
+from functools import reduce
 from heapq import heappop, heappush
 from itertools import count
 from math import floor, isfinite, log10
@@ -11,6 +12,7 @@ from fuzzydsl.compiler.arrays import Floats, Indices
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.familiarity import CELLS, LETTERS
 from fuzzydsl.ir.model import Model
+from fuzzydsl.training.sampling import blocks
 
 BOXES = 32
 LEAST_REACH, LONELIEST = 0.05, 0.95  # of each input's span; and the quantile of the rows' distances that sets it
@@ -20,7 +22,7 @@ QUERIES, NEIGHBOURS = 128, 1_024
 def familiarity(model: Model, rows: Rows) -> dict[str, Any]:
     """As options of `trained`. The grid is coarse, so no row's values can be read from it."""
     lows, widths = rows.inputs.min(axis=0), np.ptp(rows.inputs, axis=0)
-    declared = np.array([np.ptp(variable.range or (0, np.inf)) for variable in model.inputs])
+    declared = np.array([variable.limits[1] - variable.limits[0] for variable in model.inputs])
     scales = np.where(widths > 0, widths, declared)
     places = [
         at
@@ -35,7 +37,7 @@ def familiarity(model: Model, rows: Rows) -> dict[str, Any]:
         [_outwards(*ends) for ends in zip(lows[places] - pads, (lows + widths)[places] + pads, strict=True)]
     )
     cell = np.diff(spans)[:, 0] / CELLS
-    boxes = np.array(_boxes([rows.inputs[:, place] for place in places], scales[places]))
+    boxes = np.array(_boxes(rows.inputs, places, scales[places]))
     first, last = (
         np.floor((boxes[:, 0] - pads - spans[:, 0]) / cell),
         np.ceil((boxes[:, 1] + pads - spans[:, 0]) / cell),
@@ -58,23 +60,28 @@ def _reach(points: Floats) -> float:
     return float(np.clip(np.quantile(np.minimum(distances.min(axis=1), 1), LONELIEST), LEAST_REACH, 0.5))
 
 
-def _boxes(columns: list[Floats], scales: Floats) -> list[Floats]:
+def _boxes(inputs: Floats, places: list[int], scales: Floats) -> list[Floats]:
     """The box with the longest side is halved across it, and each half shrinks to the rows that it holds."""
-    heap: list[tuple[float, int, Floats, Indices]] = []
-    order = count()
+    heap: list[tuple[float, int, int, Floats, Indices]] = []
+    order, columns, kept = count(), np.ascontiguousarray(inputs.T), np.array(places)
 
     def add(members: Indices) -> None:
-        box = np.array([(part.min(), part.max()) for part in (column[members] for column in columns)]).T
-        heappush(heap, (-float(np.max((box[1] - box[0]) / scales)), next(order), box, members))
+        parts = (columns.take(members[rows], axis=1) for rows in blocks(len(members)))
+        box = reduce(_hull, (np.array([part.min(axis=1), part.max(axis=1)]) for part in parts)).take(kept, axis=1)
+        axis = int((sides := (box[1] - box[0]) / scales).argmax())
+        heappush(heap, (-float(sides[axis]), next(order), axis, box, members))
 
-    add(np.arange(len(columns[0])))
+    add(np.arange(len(inputs)))
     while len(heap) < BOXES and -heap[0][0] > 2 * LEAST_REACH:
-        _, _, box, members = heappop(heap)
-        axis = int(np.argmax((box[1] - box[0]) / scales))
-        below = columns[axis][members] <= box[:, axis].mean()
-        add(members[below])
-        add(members[~below])
-    return [box for _, _, box, _ in heap]
+        _, _, axis, box, members = heappop(heap)
+        below = columns[places[axis]].take(members) <= (box[0, axis] + box[1, axis]) / 2
+        add(members.compress(below))
+        add(members.compress(~below))
+    return [box for *_, box, _ in heap]
+
+
+def _hull(a: Floats, b: Floats) -> Floats:
+    return np.array([np.minimum(a[0], b[0]), np.maximum(a[1], b[1])])
 
 
 def _outwards(low: float, high: float) -> tuple[float, float]:

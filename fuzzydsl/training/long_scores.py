@@ -75,7 +75,7 @@ class _Sample:
     def linear(self, like: Rows) -> Scores:
         _, inputs, targets, answered = map(np.concatenate, zip(*self.parts, strict=True))
         rows = replace(like, inputs=inputs, targets=targets, index=np.arange(len(inputs)))
-        return scores(np.where(answered, linear_fit(rows, rows), np.nan), rows)
+        return scores(np.where(answered, linear_fit(rows)(rows), np.nan), rows)
 
 
 class _Share(NamedTuple):

@@ -58,7 +58,8 @@ def _words(variable: Variable, column: Floats) -> tuple[list[int], list[str]]:
     if len(order) == 1 and degrees(variable.terms[0], np.array(seen)).min() > 0.49:
         return order, ["any"]
     along = np.clip((middles[order] - seen[0]) / (seen[1] - seen[0]), 0, 1)
-    among = [np.mean(np.sign(place - column)) / 2 + 0.5 for place in middles[order]]
+    leads = [np.count_nonzero(column < place) - np.count_nonzero(column > place) for place in middles[order]]
+    among = np.array(leads) / len(column) / 2 + 0.5
     return order, _by_place(np.array([along, among]))
 
 

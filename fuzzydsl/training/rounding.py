@@ -1,11 +1,13 @@
 """Trained numbers with no more digits than matter."""
 
+from dataclasses import replace
 from math import floor, isfinite, log10
 
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.compiler.predictor import Predictor
+from fuzzydsl.compiler.program import Program
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.numbers import with_values
@@ -18,27 +20,38 @@ PROBES = 1_000  # of each kind
 SLACKS = [10.0**power for power in np.arange(-6.5, -14, -0.5)]  # in standardised units
 
 
-def rounded(model: Model, rows: Rows) -> Model:
-    """Numbers that are still as the user typed them stay."""
-    coordinates = Coordinates(model, rows)
-    probes, numbering = probe_rows(model, rows), coordinates.numbering
-    exact = Predictor(model).compiled(probes)[0]
+def rounded(model: Model, rows: Rows) -> tuple[Model, Predictor]:
+    """Numbers that are still as the user typed them stay. The predictor is the result's, with its kernel loaded."""
+    coordinates, predictor, probes = Coordinates(model, rows), Predictor(model), probe_rows(model, rows)
+    probes = np.column_stack([probes, np.full((len(probes), len(model.holding)), np.nan)])
+    exact, numbering = predictor.compiled(probes)[0], coordinates.numbering
     allowed = ALLOWED_MOVE * np.append(deviations(rows.targets), np.ones(exact.shape[1] - len(model.outputs)))
+    trained = [c for c in coordinates.all if numbering.numbers[c.positions[0]].text is None and c.unit]
+    sizes = [c.unit / (1 + abs(c.mean) * c.unit / (c.constant.unit if c.constant else 1)) for c in trained]
+
+    def agrees(other: Predictor) -> bool:
+        return np.allclose(other.compiled(probes)[0], exact, rtol=0, atol=allowed, equal_nan=True)
+
     for slack in SLACKS:
         values = list(numbering.values)
-        for c in coordinates.all:
-            if numbering.numbers[c.positions[0]].text is None and c.unit:
-                size = c.unit / (1 + abs(c.mean) * c.unit / (c.constant.unit if c.constant else 1))
-                value = _shortest(c.value, max(c.low, c.value - slack * size), min(c.high, c.value + slack * size))
-                for position in c.positions:
-                    values[position] = value
+        for c, size in zip(trained, sizes, strict=True):
+            value = _shortest(c.value, max(c.low, c.value - slack * size), min(c.high, c.value + slack * size))
+            for position in c.positions:
+                values[position] = value
+        if not agrees(Predictor(model, program=_refilled(predictor.program, values))):
+            continue
         short = with_values(model, values)
         terms = (bound for variable in short.all_variables.values() for term in variable.terms for bound in term.bounds)
-        if not any(term.family.unmet(term.values) for term in terms):
-            moved = Predictor(short).compiled(probes)[0]
-            if np.allclose(moved / allowed, exact / allowed, rtol=0, atol=1, equal_nan=True):
-                return short
-    return model
+        if not any(term.family.unmet(term.values) for term in terms) and agrees(own := Predictor(short)):
+            return short, own
+    return model, predictor
+
+
+def _refilled(program: Program, values: list[float]) -> Program:
+    """Far quicker than lowering again, but only a guide: its short cuts were chosen for the old numbers."""
+    tables = {array: program.tables[array] for array in program.parameter_tables}
+    tables = {array: replace(table, values=[values[at] for at in table.positions]) for array, table in tables.items()}
+    return replace(program, tables=program.tables | tables)
 
 
 def _shortest(value: float, low: float, high: float) -> float:

@@ -17,6 +17,7 @@ from fuzzydsl.training.drafts import Drafts
 from fuzzydsl.training.familiarity import familiarity
 from fuzzydsl.training.fitting import CUT_SHORT, Recipe
 from fuzzydsl.training.pipeline import Candidate
+from fuzzydsl.training.plain_fits import linear_fit
 from fuzzydsl.training.rounding import rounded
 from fuzzydsl.training.scores import Scores
 from fuzzydsl.training.session import Session
@@ -91,18 +92,19 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, se
     session.salvage = salvage
     winner = recipe.fit(parts["train"], parts["check"], fit_seed, session.progress, drafts)
     notes += [CUT_SHORT] * winner.is_cut_short
-    model, parts["train"] = rounded(winner.model, winner.rows), winner.rows
+    (model, predictor), parts["train"] = rounded(winner.model, winner.rows), winner.rows
     claims = _verdicts(model)
     if overall(claims) == "broken" and overall(exact := _verdicts(winner.model)) != "broken":
         model, claims = winner.model, exact  # it meets them with no room to spare for rounding
-    predictor = Predictor(model)
-    assessed = {name: assess(predictor, part, winner.rows, f"{name} row") for name, part in parts.items() if len(part)}
+        predictor = Predictor(model)
+    linear = linear_fit(winner.rows)
+    assessed = {name: assess(predictor, part, linear, f"{name} row") for name, part in parts.items() if len(part)}
     facts = _figures(assessed) | familiarity(model, winner.rows)
     model = recorded(model, winner, **facts, unfinished="time_limit" if winner.is_cut_short else None)
     counts["train"] = len(winner.rows)
     notes += [note for part in assessed.values() for note in part.notes]
     split, free = {name: parts[name] for name in assessed}, winner.unconstrained and Predictor(winner.unconstrained)
-    unconstrained = {name: assess(free, part, winner.rows).scores for name, part in split.items()} if free else {}
+    unconstrained = {name: assess(free, part, linear).scores for name, part in split.items()} if free else {}
     return Outcome(model, winner, assessed, counts, notes, split, claims, unconstrained)
 
 
@@ -151,5 +153,6 @@ def digest_of(*parts: Rows) -> str:
     for rows in parts:
         for table in (rows.inputs, rows.targets, rows.index):
             for column in np.atleast_2d(table.T):
-                digest.update(np.ascontiguousarray(np.nan_to_num(column, nan=-1e308)).data)
+                finite = column if np.isfinite(column).all() else np.nan_to_num(column, nan=-1e308)
+                digest.update(np.ascontiguousarray(finite).data)
     return digest.hexdigest()

@@ -1,6 +1,7 @@
 """How well predictions match. A prediction is a row of a model's program: its outputs, then any probabilities."""
 
 from collections.abc import Iterator
+from math import isfinite
 
 import numpy as np
 
@@ -20,18 +21,20 @@ LEAST_PROBABILITY = 1e-15
 
 def measures(predicted: Floats, actual: Floats) -> Measures:
     """Over the rows that have both values."""
-    known = np.isfinite(predicted) & np.isfinite(actual)
-    predicted, actual = predicted[known], actual[known]
-    if not len(actual):
+    if not (known := np.isfinite(predicted) & np.isfinite(actual)).all():
+        predicted, actual = predicted[known], actual[known]
+    if not (count := len(actual)):
         return dict.fromkeys(MEASURES)
     with np.errstate(all="ignore"):
         error = abs(predicted - actual)
-        relative = error / abs(actual)
-        a, b = (values - values.mean() if np.ptp(values) else 0 * values for values in (predicted, actual))
-        r = np.clip(np.sum(a * b) / np.sqrt(np.sum(a * a) * np.sum(b * b)), -1, 1)
-        sizes = np.sqrt(np.mean(error**2)), error.mean(), error.max(), relative.mean(), relative.max()
-        values = [*sizes, r, 1 - np.sum(error**2) / np.sum(b * b), relative.mean()]
-    return {name: float(value) if np.isfinite(value) else None for name, value in zip(MEASURES, values, strict=True)}
+        squares, mean, most = (error**2).sum(), error.sum() / count, error.max()
+        error /= abs(actual)
+        relative, most_relative = error.sum() / count, error.max()
+        a, b = (x - x.sum() / count if x.min() < x.max() else 0 * x for x in (predicted, actual))
+        scatter = (b * b).sum()
+        r = min(max((a * b).sum() / np.sqrt((a * a).sum() * scatter), -1), 1)
+        values = np.sqrt(squares / count), mean, most, relative, most_relative, r, 1 - squares / scatter, relative
+    return {name: float(value) if isfinite(value) else None for name, value in zip(MEASURES, values, strict=True)}
 
 
 def by_output(model: Model, predicted: Floats) -> Iterator[tuple[Output, Floats, Floats]]:

@@ -21,6 +21,7 @@ from fuzzydsl.training.assessment import assess, complete, require_rows
 from fuzzydsl.training.baselines import BASELINES, baseline_fit, require_scikit_learn
 from fuzzydsl.training.blas import single_threaded_blas
 from fuzzydsl.training.fitting import CUT_SHORT, Recipe
+from fuzzydsl.training.plain_fits import linear_fit
 from fuzzydsl.training.plan import all_steps
 from fuzzydsl.training.scores import Scores, scores
 from fuzzydsl.training.session import Session
@@ -181,7 +182,9 @@ def _studies(
 def _fold(recipe: Recipe, job: _Job) -> Fold:
     fitted, scored = job.folds[job.number - 1]
     winner = fit_fold(recipe, fitted, job.check, job.seed)
-    found = assess(Predictor(winner.model), scored, fitted)
+    predictor = Predictor(winner.model)
+    predictor.budget = 0  # for plain Python, since training has loaded the kernel
+    found = assess(predictor, scored, linear_fit(fitted))
     found.notes.extend([CUT_SHORT] * winner.is_cut_short)
     return Fold(job.repeat, job.number, len(winner.model.rules), *found)
 

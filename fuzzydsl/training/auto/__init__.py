@@ -116,6 +116,7 @@ class _Chooser:
         rng, rises = self.context.rng(), np.zeros(len(self.spec.inputs))
         for network, (_, held) in zip(trial.networks, self.bench.parts, strict=True):
             copies = held[np.tile(np.arange(len(held)), len(rises))]
+            copies = replace(copies, inputs=copies.inputs.copy("F"))
             for place, block in enumerate(np.split(copies.inputs, len(rises))):
                 block[:, place] = rng.permutation(block[:, place])
             rises += self.bench.losses(network, copies).reshape(len(rises), -1).sum(axis=1)
@@ -164,7 +165,7 @@ class _Chooser:
         network = refitted(trial, peers, self.refit(trial, first, 5), self.bench, context)
         for size in others:
             self.offer(network)
-            sample = rows[samples.of(size)] if size < len(rows) else rows
+            sample = rows[samples.of(size)]
             context = replace(self.context, rows=sample, title=f"{self.context.title} on {size:,} rows")
             context.advance(0, 1)
             network = network.trained(self.refit(trial, size, 3), context, shown=True)
