@@ -1,6 +1,6 @@
 """An ONNX graph of standard operators, from one input of shape (rows, inputs)."""
 
-from math import pi
+from math import isfinite, pi
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
@@ -23,6 +23,7 @@ _OPERATORS = {
 class _Graph:
     def __init__(self, single: bool) -> None:
         self.dtype = np.dtype("float32" if single else "float64")
+        self.largest = float(np.finfo(self.dtype).max)
         self.kind = TensorProto.FLOAT if single else TensorProto.DOUBLE
         self.nodes: list[object] = []
         self.constants: list[object] = []
@@ -36,8 +37,9 @@ class _Graph:
         return name
 
     def number(self, value: float) -> str:
-        largest = float(np.finfo(self.dtype).max)
-        return self.constant(np.array(np.clip(value, -largest, largest) if np.isfinite(value) else value, self.dtype))
+        return self.constant(
+            np.array(max(-self.largest, min(value, self.largest)) if isfinite(value) else value, self.dtype)
+        )
 
     def operation(self, node: Node, args: list[str]) -> str:
         match node.op:
@@ -58,8 +60,10 @@ class _Graph:
 def emit(model: Model, options: Options) -> Emitted:
     flat, graph = unrolled(model, "onnx", MOST_STEPS), _Graph(options.precision == "float32")
     status, count = flat.flags[0] + 2 * flat.flags[1] + 4 * flat.flags[2], len(model.outputs)
+    # Each value has the shape (1, rows). With rows first, onnxruntime would broadcast a constant one row at a time.
+    columns = graph.add("Transpose", "inputs")
     names = {
-        node: graph.add("Gather", "inputs", graph.constant(np.array([at], np.int64)), axis=1)
+        node: graph.add("Gather", columns, graph.constant(np.array([at], np.int64)), axis=0)
         for at, node in enumerate(flat.inputs)
     }
     for node in ordered([*flat.results, status]):
@@ -69,7 +73,7 @@ def emit(model: Model, options: Options) -> Emitted:
     results = []
     for name, nodes in groups.items():
         if nodes:
-            graph.add("Concat", *(names[node] for node in nodes), name=name, axis=1)
+            graph.add("Transpose", graph.add("Concat", *(names[node] for node in nodes), axis=0), name=name)
             results.append(helper.make_tensor_value_info(name, graph.kind, ["rows", len(nodes)]))
     inputs = [helper.make_tensor_value_info("inputs", graph.kind, ["rows", len(flat.inputs)])]
     return Emitted(
