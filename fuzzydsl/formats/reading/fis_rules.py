@@ -13,12 +13,14 @@ from fuzzydsl.ir.spelling import spell_float
 
 _RULE = re.compile(r"([^():]*+)(?:\(([^()]*+)\))?\s*+(?::([^;]*+))?;?")
 _POWERS = {1.0: (), 0.5: ("somewhat",), 2.0: ("very",), 3.0: ("extremely",), 4.0: ("very", "very")}
+_Index = tuple[Term | None, int, tuple[str, ...]]
 
 
 class IndexRuleReader:
     def __init__(self, file: File, system: System) -> None:
         self.file, self.report, self.system, self.dialect = file, file.report, system, system.dialect
         self.terms = {variable: list(variable.terms) for variable in system.variables}  # before any is added
+        self.indices: dict[tuple[Variable, str], _Index] = {}  # which most rules repeat
 
     def read(self, lines: list[Piece]) -> list[Rule]:
         if len(lines) > MAX_RULES:
@@ -52,8 +54,13 @@ class IndexRuleReader:
         rule.weight = self.file.number(weight) if weight.text else 1.0
         return rule
 
-    def index(self, variable: Variable, word: Piece) -> tuple[Term | None, int, tuple[str, ...]]:
+    def index(self, variable: Variable, word: Piece) -> _Index:
         """The term, the hundredths that stand for a hedge, and `not` if it is negative."""
+        if (key := (variable, word.text)) not in self.indices:
+            self.indices[key] = self._index(variable, word)
+        return self.indices[key]
+
+    def _index(self, variable: Variable, word: Piece) -> _Index:
         value, terms = self.file.number(word), self.terms[variable]
         if not isfinite(value) or abs(value) >= len(terms) + 1:
             self.report.fail(word, f"`{variable.name}` has {counted(len(terms), 'term')}, and this is {word.shown}")

@@ -48,6 +48,7 @@ class RuleReader:
         self.outputs = [variable for variable in variables if variable.is_output]
         self.terms = {variable: Index[Term]([]) for variable in variables}
         self.tokens: list[Piece] = []
+        self.known: dict[tuple[bool, tuple[str, ...]], Test] = {}  # by its three words and the one after
         self.tests = 0  # in the rule in hand
         self.ambiguous: Piece | None = None  # the first AND that follows an OR with no parentheses
 
@@ -136,6 +137,17 @@ class RuleReader:
         return Conclusion(variable, term, hedges)
 
     def proposition(self, candidates: Iterable[Variable], is_conclusion: bool) -> Test:
+        """Most rules repeat some, so the usual three words are looked up once."""
+        texts = tuple([token.text for token in self.tokens[-4:]])
+        if test := self.known.get((is_conclusion, texts)):
+            del self.tokens[-3:]
+            return test
+        left, test = len(self.tokens), self._proposition(candidates, is_conclusion)
+        if len(self.tokens) == left - 3 and vocabulary.key(texts[-2]) == "is":
+            self.known[is_conclusion, texts] = test
+        return test
+
+    def _proposition(self, candidates: Iterable[Variable], is_conclusion: bool) -> Test:
         subject = self.words("a variable")
         if not self.take("is"):  # FFLL names only terms: one for each input in turn
             for variable in candidates if self.system.dialect.name == "ffll" else ():

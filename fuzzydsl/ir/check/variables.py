@@ -50,10 +50,12 @@ def check_variables(statements: Iterable[Statement], scope: Scope) -> tuple[dict
     scope.categories.update({name: variable.categories for name, variable in variables.items() if variable.categories})
     reader = equation_reader(variables, scope)
     for name, lines in equations.items():
+        named = []
         for line in lines:
             with scope.report.recovering(unfixed(line.head).children[0].text):
-                if isinstance(output := variables[name], Output):
-                    variables[name] = replace(output, equations=(*output.equations, read_equation_term(line, reader)))
+                named.append(read_equation_term(line, reader))
+        if isinstance(output := variables[name], Output):
+            variables[name] = replace(output, equations=tuple(named))
     return variables, places
 
 
