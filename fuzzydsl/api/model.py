@@ -159,7 +159,7 @@ class Model:
         from fuzzydsl.analysis.explain import explain
 
         row = self.runner.numbers(values, named)
-        self.runner.run_row(row)  # what it refuses has no explanation
+        self.runner.admit(row)  # what it refuses has no explanation
         return explain(self.definition, self.runner.traced, row, self.runner.is_unfamiliar(row))
 
     def state(self) -> State:

@@ -73,10 +73,13 @@ class Runner:
     def run_row(self, row: list[float]) -> tuple[list[float], Counts]:
         results, counts = self.predictor.row(row)
         if counts.outside or counts.missing:
-            for variable, value in zip(self.definition.inputs, row, strict=True):
-                if refusal := variable.refusal(value):
-                    raise DataError(f"error: {refusal}")
+            self.admit(row)
         return results, counts
+
+    def admit(self, row: list[float]) -> None:
+        for variable, value in zip(self.definition.inputs, row, strict=True):
+            if refusal := variable.refusal(value):
+                raise DataError(f"error: {refusal}")
 
     def numbers(self, values: tuple[Any, ...], named: dict[str, Any]) -> list[float]:
         if named or len(values) != len(self.inputs):

@@ -98,13 +98,12 @@ def _render(name: str, study: Study, **values: object) -> str:
 
 def _phrase(text: str) -> Markup:
     """A rule's text, with its small words set off from its names."""
-    parts = _WORDS.split(text)
-    forms = "{}", "<q>{}</q>", "<i>{}</i>", "{}"
-    return Markup().join(
-        Markup(forms[place % 4]).format(_SIGNS[part] if place % 4 == 3 else part)
-        for place, part in enumerate(parts)
-        if part
-    )
+
+    def marked(match: re.Match[str]) -> str:
+        name, word, sign = match.groups()
+        return _SIGNS[sign] if sign else f"<i>{word}</i>" if word else f"<q>{name}</q>" * bool(name)
+
+    return Markup(_WORDS.sub(marked, str(escape(text))))
 
 
 def _prose(text: str, capital: bool = True) -> Markup:

@@ -17,6 +17,7 @@ INDENT = 2
 _OPERANDS = {"NAME", "NUMBER", "STRING", "RPAR", "RSQB"}
 _OPENERS, _CLOSERS = {"(", "[", "{"}, {")", "]", "}"}
 _JOINERS = {"^", ".", ".."}
+_TIGHT_AFTER, _TIGHT_BEFORE = _OPENERS | _JOINERS, _CLOSERS | _JOINERS | {","}
 _HANGING = {"input", "output", "membership", "require", "start"}  # further lines start below their second word
 _NAMED_BEFORE_OPTIONS = {"INPUT", "OUTPUT", "RULES", "TABLE"}  # `input a (unit = "s")` is no call of `a`
 
@@ -88,11 +89,11 @@ class _Writer:
 
     def statement(self, draft: Draft, indent: int, follows: bool) -> None:
         words, first = _words(draft), len(self.lines) - 1
-        leads = not self.lines[-1].pieces
+        leads, is_broken = not self.lines[-1].pieces, self.spans_lines(draft)
         brackets: list[tuple[Line, Piece, Token]] = []
         part = "premise" if draft.first.type == "IF" else ""
         for place, (token, gap) in enumerate(zip(words, _gaps(draft, words), strict=True)):
-            if place and self.breaks_before(token.start):
+            if place and is_broken and self.breaks_before(token.start):
                 line = self.continuation(indent, part, words[place - 1], token, brackets)
                 self.comments_before(token.start, line.indent + INDENT * (token.text in _CLOSERS), line.hangs_from)
                 self.lines.append(line)
@@ -157,12 +158,13 @@ class _Writer:
         self.lines.append(line)
 
     def put(self, token: Token, gap: int) -> Piece:
-        pieces = self.lines[-1].pieces
-        padded = bool(pieces) and self.source.endswith(" " * (gap + 1), 0, token.start)
-        text = self.source[token.start : token.end].rstrip()
-        pieces.append(Piece(text, gap if pieces else 0, padded and not self.breaks_before(token.start)))
+        pieces, start = self.lines[-1].pieces, token.start
+        piece = Piece(self.source[start : token.end].rstrip(), gap if pieces else 0)
+        if pieces and start - self.written > gap:
+            piece.padded = self.source.endswith(" " * (gap + 1), 0, start) and not self.breaks_before(start)
+        pieces.append(piece)
         self.written = token.end
-        return pieces[-1]
+        return piece
 
     def breaks_before(self, position: int) -> int:
         return self.source.count("\n", self.written, position)
@@ -182,7 +184,7 @@ def _gaps(draft: Draft, words: list[Token]) -> Iterator[int]:
             yield 2
         elif before.text == "." and token.type == "NUMBER":  # or they would be one number
             yield 1
-        elif is_sign or before.text in _OPENERS | _JOINERS or token.text in _CLOSERS | _JOINERS | {","}:
+        elif is_sign or before.text in _TIGHT_AFTER or token.text in _TIGHT_BEFORE:
             yield 0
         elif token.text == "(" and before.type == "NAME":
             yield in_premise or (not depth and draft.first.type in _NAMED_BEFORE_OPTIONS)

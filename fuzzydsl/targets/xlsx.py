@@ -85,6 +85,7 @@ def _fill(book: Any, model: Model, headings: list[str], row: list[str], rows: in
             sheet.data_validation(
                 1, place, rows, place, {"validate": "list", "source": list(variable.categories.labels)}
             )
+    lettered = list(map(_lettered, row))
     for line in range(1, rows + 1):
         for place, (variable, span) in enumerate(zip(model.inputs, ends, strict=True)):
             example = (
@@ -100,15 +101,19 @@ def _fill(book: Any, model: Model, headings: list[str], row: list[str], rows: in
                 else sheet.write_number
             )
             write(line, place, example, typed)
-        for place, text in enumerate(row, count):
+        for place, pieces in enumerate(lettered, count):
             style = answer if place < count + len(model.outputs) else faint if place < len(headings) else None
-            sheet.write_formula(line, place, _on_line(text, line + 1), style, "")  # no stored value: it is worked out
+            sheet.write_formula(line, place, str(line + 1).join(pieces), style, "")  # no value: it is worked out
 
 
-def _on_line(text: str, line: int) -> str:
-    return re.sub(
-        r'"[^"]*"|#(\d+)#', lambda match: f"{xl_col_to_name(int(match[1]))}{line}" if match[1] else match[0], text
-    )
+def _lettered(text: str) -> list[str]:
+    """A formula with its columns as letters, in pieces between which a line's number goes."""
+    pieces, start = [], 0
+    for match in re.finditer(r'"[^"]*"|#(\d+)#', text):
+        if match[1]:
+            pieces.append(text[start : match.start()] + xl_col_to_name(int(match[1])))
+            start = match.end()
+    return [*pieces, text[start:]]
 
 
 def _heading(variable: Variable) -> str:

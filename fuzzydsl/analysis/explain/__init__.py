@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from fuzzydsl.analysis.explain.shares import Account, Working, account
-from fuzzydsl.analysis.terms import degrees
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.ir.expressions import Expression, Number, map_leaves
 from fuzzydsl.ir.familiarity import UNFAMILIAR
@@ -16,7 +15,7 @@ from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.printer import spell_rule
 from fuzzydsl.ir.rules import Equation, Rule
 from fuzzydsl.ir.spelling import spell_float, spell_list
-from fuzzydsl.ir.variables import Input
+from fuzzydsl.ir.variables import Input, Term
 
 Memberships = dict[str, dict[str, float]]  # by variable and term
 
@@ -82,8 +81,12 @@ def _memberships(working: Working, missing: Sequence[str], lower: bool) -> Membe
     for variable, reading in zip(readable, working.readouts["readings"], strict=True):
         lacks = variable.name in missing or isnan(working.readouts.get((variable.name, "result"), [0])[0])
         if not lacks and (terms := [term for term in variable.all_terms if term.lower or not lower]):
-            found[variable.name] = {term.name: degrees(term, np.array([reading]), lower).item() for term in terms}
+            found[variable.name] = {term.name: _degree(term, float(reading), lower) for term in terms}
     return found
+
+
+def _degree(term: Term, x: float, lower: bool) -> float:
+    return 0.0 + (min(term.degree(x), term.lower.degree(x)) if lower and term.lower else term.degree(x))
 
 
 def _beyond(model: Model, variable: Input, value: float) -> str:
