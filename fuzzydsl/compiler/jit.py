@@ -9,12 +9,12 @@ Arguments = ParamSpec("Arguments")
 
 _HEAD = """from __future__ import annotations
 import math
-from numba import njit
 from fuzzydsl.compiler.kernels.elementary import decay
 from fuzzydsl.compiler.kernels.lanes import LANES, lane_numbers, lane_sum, lanes, maximum, minimum, where
 from fuzzydsl.compiler.kernels.memory import load_rows, scalars, store_rows, vectors
+from fuzzydsl.compiler.kernels.pipeline import native
 
-@njit("void({signature})", nogil=True, cache=CACHED, error_model="numpy", fastmath={{"contract"}})
+@native("void({signature})", nogil=True, cache=CACHED, fastmath={{"contract"}})
 def kernel"""
 
 

@@ -5,12 +5,12 @@ the forward ones in reverse order and clear each adjoint as they pass it on, so 
 except those of the tables, which keep the sum.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from fuzzydsl.compiler.derivatives import adjoints, differentiable
-from fuzzydsl.compiler.graph import Array, Node, Role, ordered, real, storages, symbol, variable
+from fuzzydsl.compiler.graph import Array, Node, Role, ordered, real, storages, symbol, variable, whole
 from fuzzydsl.compiler.program import Assign, Code, Loop, Program, Statement, Write, using, writes_in
 
 Statements = tuple[Statement, ...]
@@ -43,6 +43,19 @@ def differentiate(code: Code, varied: Varied) -> Derivative:
     backward = Code(*(_filtered(part, lambda write: write.place not in still) for part in backward))
     variables = sorted({f"d_{w.place.value}" for w in writes if w.place.op == "variable" and w.place.value in active})
     return Derivative(forward, backward, variables)
+
+
+def optional(statements: Statements, tables: Collection[Array], wanted: Node) -> Statements:
+    """Backward statements that add to these tables' adjoints `wanted` times, which is 1 or 0."""
+    names, result = {adjoint_array(table).name for table in tables}, list[Statement]()
+    for s in statements:
+        if isinstance(s, Loop):
+            result.append(s._replace(body=optional(s.body, tables, wanted)))
+            continue
+        own = tuple(write for write in s.writes if write.place.storage in names)
+        result += [Loop(symbol("m"), whole(0), wanted, (Assign(own),))] if own else []
+        result.append(Assign(tuple(write for write in s.writes if write not in own)))
+    return tuple(result)
 
 
 def pruned(parts: Sequence[Statements], results: Iterable[str]) -> list[Statements]:

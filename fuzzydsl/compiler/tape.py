@@ -15,13 +15,14 @@ ANYTHING = apply("hull", -inf, inf)
 _ALIASES = {"and": "min", "or": "max", "decay": "exp", "narrowed": "within"}
 _COSTS = {"/": 3, "exp": 8, "log": 10, "sqrt": 3, "sin": 30, "cos": 30, "tan": 30, "tanh": 30}  # in additions
 _MEMBER_COST = 12
-_KERNEL = """from numba import njit, types
+_KERNEL = """from numba import types
+from fuzzydsl.compiler.kernels.pipeline import native
 from fuzzydsl.compiler.kernels.intervals import run
 from fuzzydsl.compiler.kernels.memory import REALS, RESULT_TABLE, RESULTS, TABLE, WHOLES
 
 SIGNATURE = types.none(WHOLES, WHOLES, REALS, TABLE, WHOLES, RESULTS, types.int64, RESULT_TABLE)
 
-@njit(SIGNATURE, nogil=True, cache=CACHED, no_cfunc_wrapper=True, _nrt=False)
+@native(SIGNATURE, nogil=True, cache=CACHED, _nrt=False)
 def kernel(code, members, constants, boxes, roots, work, spare, results):
     run(code, members, constants, boxes, roots, work, spare, results)
 """

@@ -20,11 +20,11 @@ _OWN_IMPORTS = re.compile(r'\A""".*?"""\n|^from fuzzydsl\S* import (\(.*?\)|[^\n
 
 def emit(model: Model, options: Options) -> Emitted:
     program, folder = lower(model), Path(kernels.__file__).parent
-    runtime = [(folder / f"{name}.py").read_text("utf-8") for name in ("lanes", "memory", "elementary")]
+    runtime = [(folder / f"{name}.py").read_text("utf-8") for name in ("pipeline", "lanes", "memory", "elementary")]
     shape = program.sizes["INPUTS"], program.sizes["OUTPUTS"]
     sources = {
-        "predict": kernel_source("predict", program.code, (), False, ()),
-        "row": kernel_source("row", program.code, (), False, shape),
+        "predict": kernel_source("predict", program.code),
+        "row": kernel_source("row", program.code, shape),
     }
     layouts = {kind: Arguments.of(kind, source, program) for kind, source in sources.items()}
     tables = {

@@ -10,6 +10,7 @@ import numpy as np
 
 from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Floats, Indices
+from fuzzydsl.compiler.graph import Array
 from fuzzydsl.compiler.kernels import LANES
 from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.compiler.reverse import Varied
@@ -45,12 +46,12 @@ class Objective:
         self.spreads = np.where(self.is_probability | (not context.scaled), 1.0, deviations(self.targets))
         self.weights = self.spreads**-2
         self.gap_costs = np.where(self.is_probability, -CLASS_GAP_COST, gap_costs(self.targets))
-        self._gradients: dict[bool, tuple[Kernel, int]] = {}
+        self._nonlinear_moves = int(np.sum(self.space.outputs[self.space.columns] < 0))  # these come first
 
-    def kernel(self, kind: str, varied: Varied = ()) -> Kernel:
+    def kernel(self, kind: str, varied: Varied = (), last: tuple[Array, ...] = ()) -> Kernel:
         from fuzzydsl.compiler.kernels.kernel import Kernel
 
-        return Kernel(kind, self.program, varied, bool(self.is_probability.any()))
+        return Kernel(kind, self.program, varied, last, bool(self.is_probability.any()))
 
     @cached_property
     def check_targets(self) -> Floats:
@@ -71,32 +72,25 @@ class Objective:
 
         Without `linear`, that is 0 in the numbers that least squares can solve.
         """
-        kernel, moves = self._gradients.get(linear) or self._gradient(linear)
+        moves = len(self.space.columns) if linear else self._nonlinear_moves
         if batch is None:
-            sums = remembered("gradient", lambda: self._sums(kernel, point, self.inputs, self.targets, moves))
+            sums = remembered("gradient", lambda: self._sums(point, self.inputs, self.targets, moves))
         else:
-            sums = self._sums(kernel, point, self.inputs[batch], self.targets[batch], moves)
+            sums = self._sums(point, self.inputs[batch], self.targets[batch], moves)
         return float(sums[-1]), sums[:-1]
 
-    def _gradient(self, linear: bool) -> tuple[Kernel, int]:
-        """The kernel, and how many of the Space's entries it follows back."""
-        wanted = np.flatnonzero((self.space.outputs < 0) | linear)
-        self._gradients[linear] = (
-            self.kernel("gradient", self.varied(wanted)),
-            int(np.sum(self.space.columns < len(wanted))),
-        )
-        return self._gradients[linear]
-
-    def _loss(self, point: Floats, inputs: Floats, targets: Floats, weights: Floats | None = None) -> float:
-        """Any gradient kernel gives it, so none is compiled only for this."""
-        kernel, _ = self._gradients.get(True) or self._gradients.get(False) or self._gradient(False)
-        return float(self._sums(kernel, point, inputs, targets, 0, weights)[-1])
+    @cached_property
+    def _gradient_kernel(self) -> Kernel:
+        varied = self.varied(np.arange(self.space.size))
+        needed = {table for table, _, _ in self.varied(np.flatnonzero(self.space.outputs < 0))}
+        return self.kernel("gradient", varied, tuple(table for table, _, _ in varied if table not in needed))
 
     def loss(self, point: Floats, weights: Floats | None = None) -> float:
-        return remembered("loss", lambda: self._loss(point, self.inputs, self.targets, weights))
+        return remembered("loss", lambda: float(self._sums(point, self.inputs, self.targets, 0, weights)[-1]))
 
     def check_loss(self, point: Floats) -> float:
-        return remembered("check", lambda: self._loss(point, self.context.check.inputs, self.check_targets))
+        inputs, targets = self.context.check.inputs, self.check_targets
+        return remembered("check", lambda: float(self._sums(point, inputs, targets, 0)[-1]))
 
     @cached_property
     def _population_kernel(self) -> tuple[Kernel, tuple[Indices, Indices, Floats]]:
@@ -127,14 +121,14 @@ class Objective:
 
     def _sums(
         self,
-        kernel: Kernel,
         point: Floats,
         inputs: Floats,
         targets: Floats,
         backward: int,
         weights: Floats | None = None,
     ) -> Floats:
-        space, weights = self.space, self.weights if weights is None else weights
+        kernel, space = self._gradient_kernel, self.space
+        weights = self.weights if weights is None else weights
 
         def chunk(start: int) -> Floats:
             sums, rows = np.zeros(space.size + 1), slice(start, start + CHUNK_ROWS)

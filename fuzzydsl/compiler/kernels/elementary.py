@@ -8,13 +8,11 @@ from math import inf, nan
 from typing import Any
 
 from llvmlite import ir
-from numba import njit
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from fuzzydsl.compiler.kernels.lanes import LANES, elementwise, llvm_call, maximum, minimum, where
-
-inlined = njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+from fuzzydsl.compiler.kernels.pipeline import inlined
 
 _LOG2_E = 1.4426950408889634
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first has zeros to spare, so k times it is exact

@@ -8,11 +8,10 @@ rounding error, so it holds both the exact value and what any of the kernels com
 from math import inf
 from typing import Any
 
-from numba import njit
-
-from fuzzydsl.compiler.kernels.elementary import cos, exp, inlined, log, sin, sqrt, tan, tanh
+from fuzzydsl.compiler.kernels.elementary import cos, exp, log, sin, sqrt, tan, tanh
 from fuzzydsl.compiler.kernels.lanes import LANES, lanes, maximum, minimum, where
 from fuzzydsl.compiler.kernels.memory import load_rows, scalars, store_rows, vectors
+from fuzzydsl.compiler.kernels.pipeline import inlined, native
 
 EPSILON = 2.0**-52
 ADD, SUBTRACT, MULTIPLY, DIVIDE, SQUARE, NEGATE, ABS, MIN, MAX, WHERE, LESS, AT_MOST, EQUAL = range(13)
@@ -23,7 +22,7 @@ CODES = {
     "middle": MIDDLE, "exp": EXP, "log": LOG, "sqrt": SQRT, "sin": SIN, "cos": COS, "tan": TAN, "tanh": TANH,
     "mean": MEAN, "log_mean": LOG_MEAN,
 }  # fmt: skip
-called = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+called = native(no_cpython_wrapper=True, _nrt=False)
 
 
 @inlined

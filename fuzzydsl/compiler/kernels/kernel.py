@@ -10,12 +10,12 @@ import jinja2
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats, Indices
-from fuzzydsl.compiler.graph import Array, Role, ordered, storages, whole
+from fuzzydsl.compiler.graph import Array, Role, ordered, storages, symbol, whole
 from fuzzydsl.compiler.kernels.cache import compiled
 from fuzzydsl.compiler.kernels.divergence import is_row_by_row, lane_by_lane
 from fuzzydsl.compiler.kernels.lanes import LANES
 from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Code, Program, Statement, arrays_in, roots_in, writes_in
-from fuzzydsl.compiler.reverse import Varied, adjoint_array, differentiate, pruned
+from fuzzydsl.compiler.reverse import Varied, adjoint_array, differentiate, optional, pruned
 from fuzzydsl.compiler.source import VECTOR, Printer
 
 _ARENAS = {Role.INDEX: "wholes", Role.CONSTANT: "constants", Role.PARAMETER: "numbers"}  # all else is in `work`
@@ -33,8 +33,18 @@ class Source(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def kernel_source(kind: str, code: Code, varied: Varied, classifies: bool, shape: tuple[int, ...]) -> Source:
-    """The kernel of a template, with derivatives in the `varied` tables. Only `row` needs the row's shape."""
+def kernel_source(
+    kind: str,
+    code: Code,
+    shape: tuple[int, ...] = (),
+    varied: Varied = (),
+    last: tuple[Array, ...] = (),
+    classifies: bool = False,
+) -> Source:
+    """The kernel of a template. Only `row` needs the row's shape.
+
+    It has derivatives in the `varied` tables, and `gradient` can leave out those in the `last` of them.
+    """
     results, backward, adjoints = [OUTPUTS.name], Code((), ()), list[str]()
     given = [INPUTS, OUTPUTS, _LANE_TABLE]
     if kind in ("predict", "row"):
@@ -42,6 +52,7 @@ def kernel_source(kind: str, code: Code, varied: Varied, classifies: bool, shape
         given.append(_READY)
     elif kind != "population":
         code, backward, adjoints = differentiate(code, varied)
+        backward = backward._replace(row=optional(backward.row, last, symbol("w")))
         results += [adjoint_array(table).name for table, _, _ in varied]
         given.append(adjoint_array(OUTPUTS))
     parts = pruned([*code, *backward], results)
@@ -146,9 +157,11 @@ class Arguments(NamedTuple):
 class Kernel:
     """A compiled kernel with one program's tables. It may be called from several threads at once."""
 
-    def __init__(self, kind: str, program: Program, varied: Varied = (), classifies: bool = False) -> None:
+    def __init__(
+        self, kind: str, program: Program, varied: Varied = (), last: tuple[Array, ...] = (), classifies: bool = False
+    ) -> None:
         shape = (program.sizes["INPUTS"], program.sizes["OUTPUTS"]) if kind == "row" else ()
-        source = kernel_source(kind, program.code, varied, classifies, shape)
+        source = kernel_source(kind, program.code, shape, varied, last, classifies)
         self.function = _function(source.text)
         for sources in _recorders:
             sources[source.text] = None

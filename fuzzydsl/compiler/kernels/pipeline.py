@@ -1,0 +1,47 @@
+"""How numba compiles a kernel. It is already vector code, so most of numba's passes would only take time."""
+
+from functools import partial
+from typing import Any
+
+from numba import njit, types
+from numba.core import typed_passes, untyped_passes
+from numba.core.compiler import CompilerBase
+from numba.core.compiler_machinery import PassManager
+from numba.extending import intrinsic
+
+_PASSES = (
+    untyped_passes.TranslateByteCode,
+    untyped_passes.FixupArgs,
+    untyped_passes.IRProcessing,
+    typed_passes.NopythonTypeInference,
+    typed_passes.IRLegalization,
+    typed_passes.AnnotateTypes,
+    typed_passes.NativeLowering,
+    typed_passes.NoPythonBackend,
+)
+
+
+class _Compiler(CompilerBase):
+    """Each variable must keep one type."""
+
+    def define_pipelines(self) -> list[Any]:
+        manager = PassManager("kernel")
+        for step in _PASSES:
+            manager.add_pass(step)
+        manager.finalize()
+        return [manager]
+
+
+native = partial(njit, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=_Compiler)
+inlined = native(forceinline=True, no_cpython_wrapper=True, _nrt=False)
+
+
+@intrinsic
+def keep_loops_rolled(context: Any) -> Any:
+    """In the calling function, which then compiles a fifth sooner. It is for long ones, as short ones gain by unrolling."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.function.attributes.add("optsize")
+        return context.get_dummy_value()
+
+    return types.none(), emit
