@@ -17,7 +17,7 @@ SMALL, MIDDLING, LARGE, WIDE = SIZES = {
     "2 inputs, 9 rules": partial(TriangleGrid, 2, 3),
     "3 inputs, 1,000 rules": partial(TriangleGrid, 3, 10),
     "4 inputs, 10,000 rules": partial(TriangleGrid, 4, 10),
-    "30 inputs, 100 linear rules": partial(Clusters, 30, 100),
+    "30 inputs, 30 linear rules": partial(Clusters, 30, 30),
 }
 SLOW = {"verify", "report", "emit onnx", "emit xlsx", *(f"emit {format}" for format in FORMATS)}  # spared 10,000 rules
 

@@ -60,7 +60,10 @@ PRIMITIVES: dict[str, Callable[..., float]] = {
 
 def evaluate(expression: Expression, values: Mapping[str, float]) -> float:
     if isinstance(expression, Call):
-        return PRIMITIVES[expression.function](*[evaluate(argument, values) for argument in expression.arguments])
+        function, arguments = PRIMITIVES[expression.function], expression.arguments
+        if len(arguments) == 2:  # as most are; a list would double the time
+            return function(evaluate(arguments[0], values), evaluate(arguments[1], values))
+        return function(*[evaluate(argument, values) for argument in arguments])
     return values[expression.name] if isinstance(expression, Name) else expression.value
 
 

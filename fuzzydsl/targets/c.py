@@ -18,7 +18,6 @@ from fuzzydsl.targets.braces import BRACES, STATUS, BracePrinter
 from fuzzydsl.targets.description import comment, identifiers, overview, table_lines, template
 from fuzzydsl.targets.familiar import familiar
 from fuzzydsl.targets.history import history
-from fuzzydsl.targets.lookup import lookup_program
 from fuzzydsl.targets.samples import sample_rows, spans
 
 TEST_VECTORS = 24
@@ -73,10 +72,12 @@ def _as_float32(value: float) -> float:
 
 
 def emit(model: Model, options: Options) -> Emitted:
-    program, remarks = (
-        (lower(model, standalone=True), []) if options.lookup is None else lookup_program(model, options.lookup)
-    )
-    if remarks:
+    if options.lookup is None:
+        program, remarks = lower(model, standalone=True), list[str]()
+    else:
+        from fuzzydsl.targets.lookup import lookup_program  # which needs NumPy
+
+        program, remarks = lookup_program(model, options.lookup)
         options.note(remarks[-1])
     (row,) = pruned([program.code.row], [OUTPUTS.name, *(flag.value for flag in FLAGS)])
     program = Program(Code(program.code.prepare, row), program.tables, program.sizes)

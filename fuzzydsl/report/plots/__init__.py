@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import matplotlib.style
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from fuzzydsl.ir.variables import Variable
@@ -57,8 +58,10 @@ class Plot(NamedTuple):
     figure: Figure
 
     def rendered(self, format: str, dpi: int = 300) -> bytes:
+        if layout := self.figure.get_layout_engine():  # once is enough, and `savefig` would draw it all an extra time
+            layout.execute(self.figure)
+            self.figure.set_layout_engine(None)
         self.figure.savefig(stream := io.BytesIO(), format=format, dpi=dpi, metadata=_METADATA[format])
-        self.figure.set_layout_engine("none")  # once is enough
         return stream.getvalue()
 
     def inline(self) -> str:
@@ -82,7 +85,8 @@ def styled() -> Iterator[None]:
 
 
 def canvas(size: tuple[float, float], x: str = "", y: str = "", **options: Any) -> tuple[Figure, Any]:
-    figure = Figure(size, layout="constrained")
+    figure = Figure(size, layout="constrained", dpi=72)
+    FigureCanvasSVG(figure)  # by which its text is measured
     axes = figure.add_subplot(xlabel=x, ylabel=y, **options)
     axes.locator_params(nbins=5)
     return figure, axes
