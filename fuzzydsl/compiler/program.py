@@ -98,13 +98,14 @@ class Program:
         return {a: self.size(a.size) for a in (*self.arrays, OUTPUTS) if a.role is role and a != INPUTS}
 
     def steps(self, statements: Iterable[Statement]) -> int:
-        """Roughly how many assignments a row takes. A loop whose end is not a size is taken to run twice."""
-        return sum(
-            (2 if s.stop.op in ("load", "truncate") else self.size(s.stop)) * self.steps(s.body)
-            if isinstance(s, Loop)
-            else 1
-            for s in statements
-        )
+        """Roughly how many assignments a row takes."""
+        return sum(self._passes(s) * self.steps(s.body) if isinstance(s, Loop) else 1 for s in statements)
+
+    def _passes(self, loop: Loop) -> int:
+        if loop.stop.op == "load" and not loop.stop.varies and loop.stop.value in self.tables:
+            table = self.tables[loop.stop.value].values
+            return max(2, int(table[-1]) // len(table))
+        return 2 if loop.stop.op in ("load", "truncate") else self.size(loop.stop)
 
     def size(self, node: Node) -> int:
         if node.args:

@@ -38,7 +38,7 @@ inlined = native(forceinline=True, no_cpython_wrapper=True, _nrt=False)
 
 @intrinsic
 def keep_loops_rolled(context: Any) -> Any:
-    """In the calling function, which then compiles a fifth sooner. It is for long ones, as short ones gain by unrolling."""
+    """In the calling function, which then compiles a fifth sooner. Short kernels gain more by unrolling."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         builder.function.attributes.add("optsize")

@@ -1,9 +1,10 @@
 """From a fuzzy set's degrees at some nodes to one number. Each gives that, and whether the set holds anything."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf
 
-from fuzzydsl.compiler.graph import Node, apply, maximum, where
+from fuzzydsl.compiler.graph import Array, Node, apply, maximum, real, where, whole
+from fuzzydsl.compiler.lowering.nodes import GAUSS
 from fuzzydsl.compiler.lowering.shapes import Span
 from fuzzydsl.compiler.lowering.type_reduction import Weighted, reduced
 from fuzzydsl.compiler.lowering.union import Nodes
@@ -12,6 +13,7 @@ from fuzzydsl.ir.defuzzifiers import Defuzzifier
 
 Crisp = tuple[Node, Node]
 _HALVES = (0.5 - 4e-6, 0.5 + 4e-6)  # wider apart than the quadrature's error
+_STRETCHES = 64
 
 
 def centroid(build: Builder, middle: float, integrate: Callable[[Node, Node], None]) -> Crisp:
@@ -44,16 +46,48 @@ def reduced_centroid(build: Builder, nodes: Nodes) -> Crisp:
     return reduced(build, nodes.count_, items, items)
 
 
-def bisector(build: Builder, nodes: Nodes, span: Span, weight: float) -> Crisp:
-    """Each node stands for a level strip as wide as its weight. Between two equal areas, it is the gap's middle."""
-    area, before, reach = _area(build, nodes), build.variable("before", 0), build.variable("reach", 0)
-    with build.loop(nodes.count_, "Go as far as half the area.") as k:
-        part = nodes.weight(k) * nodes.degree(k, 0)
-        lacks = [half * area - before for half in _HALVES]
-        first, second = (where(lack > 0, where(part > lack, lack / part, 1), 0) for lack in lacks)
-        build.assign(Write(reach, nodes.weight(k) * (first + second), adds=True), Write(before, before + part))
+def bisector(build: Builder, nodes: Nodes, span: Span, weight: float, edges: Sequence[float] = ()) -> Crisp:
+    """Each node stands for a level strip as wide as its weight. Between two equal areas, it is the gap's middle.
+
+    Given the `edges` of the nodes' panels, the second pass visits only the panels near the answer.
+    """
+
+    def reach(area: Node, before: Node, way: Node, start: Node, stop: Node) -> Node:
+        before, way = build.variable("before", before), build.variable("reach", way)
+        with build.loop(stop, "Go as far as half the area.", start) as k:
+            part = nodes.weight(k) * nodes.degree(k, 0)
+            lacks = [half * area - before for half in _HALVES]
+            first, second = (where(lack > 0, where(part > lack, lack / part, 1), 0) for lack in lacks)
+            build.assign(Write(way, nodes.weight(k) * (first + second), adds=True), Write(before, before + part))
+        return way
+
+    if edges:
+        panels = [(len(edges) - 1) * place // _STRETCHES for place in range(_STRETCHES + 1)]
+        starts = build.indices("STRETCH_STARTS", [len(GAUSS) * panel for panel in panels], "among the nodes")
+        ways = build.constants("STRETCH_WAYS", [2 * (edges[at] - edges[0]) for at in panels], "twice the way to each")
+        areas, found = _running_areas(build, nodes, starts), build.array("bisection", whole(3))
+        area, passed = areas[_STRETCHES], [build.variable(name, 0) for name in ("stretches_before", "stretches_begun")]
+        with build.loop(whole(_STRETCHES), "Count the stretches that end, and that begin, before half the area.") as k:
+            ends = zip(passed, (areas[k + 1], areas[k]), _HALVES, strict=True)
+            build.add(*((count, where(end < half * area, 1, 0)) for count, end, half in ends))
+        build.assign(Write(found[0], passed[0]), Write(found[1], passed[1]))
+        with build.row_by_row():
+            first, last = (apply("truncate", found[side]) for side in range(2))
+            build.set(way := found[2], reach(area, areas[first], ways[first], starts[first], starts[last]))
+    else:
+        way = reach(area := _area(build, nodes), real(0), real(0), whole(0), nodes.count_)
     scale = build.constants("STRIPS", [span[0], (span[1] - span[0]) / weight / 2], "where they begin; half their scale")
-    return scale[0] + scale[1] * reach, area > 0
+    return scale[0] + scale[1] * way, area > 0
+
+
+def _running_areas(build: Builder, nodes: Nodes, starts: Array) -> Array:
+    areas, area = build.array("areas", whole(_STRETCHES + 1)), build.variable("area", 0)
+    build.set(areas[0], 0)
+    with build.loop(whole(_STRETCHES), "Integrate the union of the rules' sets, stretch by stretch.") as k:
+        with build.loop(starts[k + 1], start=starts[k]) as j:
+            build.add((area, nodes.weight(j) * nodes.degree(j, 0)))
+        build.set(areas[k + 1], area)
+    return areas
 
 
 def median_node(build: Builder, nodes: Nodes) -> Crisp:

@@ -27,7 +27,7 @@ class Mamdani:
         if premises.has_intervals and (lower := _implied_sets(output, premises, aggregation, shapes, True)) != sides[0]:
             sides.append(lower)
         sets, self.reduces = sides[0], len(sides) > 1
-        self.sets, self.aggregation = sets, aggregation
+        self.sets, self.aggregation, self.sparse = sets, aggregation, premises.sparse
         implications = {operation(implied.implication) for implied in sets}
         exact = not (method.samples or training or self.reduces)
         closed = exact and method.method == "centroid" and operation(aggregation) in ("max", "+")
@@ -62,7 +62,8 @@ class Mamdani:
         elif method.method in MAXIMA:
             value, fired = defuzzifiers.maximum_of(build, union.nodes(build, degrees), method)
         elif isinstance(union, Quadrature) and (self.training or not method.samples):
-            value, fired = defuzzifiers.bisector(build, union.nodes(build, degrees), self.span, union.weight)
+            edges = union.edges if self.sparse else ()
+            value, fired = defuzzifiers.bisector(build, union.nodes(build, degrees), self.span, union.weight, edges)
         else:
             value, fired = defuzzifiers.median_node(build, union.nodes(build, degrees))
         return [value], fired

@@ -54,6 +54,7 @@ class Premises:
         self.chained: dict[tuple[int, str, str, bool], Gate] = {}  # by rule, output, term and `lower`
         chains = any(block.chaining == "degree" for block in model.blocks)
         self.clustered = not (chains or self.has_intervals) and self._is_clustered()
+        self.sparse = sparse  # whether rows may take different steps
         self.may_skip = sparse and not (chains or self.has_intervals or self.clustered)  # the rules that do not fire
         if chains:
             self._chain()
