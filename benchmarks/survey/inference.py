@@ -76,4 +76,6 @@ def cases():
                 partial(model.predict_proba if model.probabilities else model.predict, X), partial(numpy, X), _agrees
             )
 
-        yield from (Case(name, f"{rows:,} rows", partial(prepare, rows)) for rows in (SMALL, large))
+        yield from (
+            Case(name, f"{rows:,} rows", partial(prepare, rows)) for rows in [1] * ("rules" in name) + [SMALL, large]
+        )

@@ -37,6 +37,11 @@ class Runner:
         program = lower_familiarity(self.definition)
         return Predictor(self.definition, program=program) if program else None
 
+    def expect_one_table(self) -> None:
+        """For a command, which has no later use for a kernel."""
+        for predictor in filter(None, (self.predictor, self.familiarity)):
+            predictor.is_one_off = True
+
     def with_rules(self) -> ir.Model:
         if not self.definition.rules:
             raise self.definition.origin.error(

@@ -61,6 +61,7 @@ def command(
         raise click.UsageError(f"{'--simulate' if simulate else '--sheet'} needs a table.")
     with parallel.threads(jobs), files.replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
         if is_table:
+            model.runner.expect_one_table()
             parts = model.runner.stream(given[0], simulate=simulate, sheet=sheet, keep=keep)
             notes = _write_table(file, model, names, keep, unfamiliar, parts)
         else:

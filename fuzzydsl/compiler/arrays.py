@@ -17,6 +17,7 @@ Indices = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 _NAMES = ("inf", "nan", "where", "minimum", "maximum", "power", "exp", "log", "sqrt", "sin", "cos", "tan", "tanh")
+NUMPY: dict[str, Any] = {name: getattr(np, name) for name in _NAMES}
 
 
 def evaluate_columns(expression: Expression, columns: Mapping[str, Any], rows: int) -> Floats:
@@ -38,6 +39,6 @@ def evaluate_columns(expression: Expression, columns: Mapping[str, Any], rows: i
 
 @cache
 def _function(value: Node, arguments: tuple[Node, ...]) -> Callable[..., Floats]:
-    namespace = {name: getattr(np, name) for name in _NAMES}
+    namespace = dict(NUMPY)
     exec(Printer(VECTOR, {node: node.value for node in arguments}).function(value, arguments), namespace)
     return namespace["function"]

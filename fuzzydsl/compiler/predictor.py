@@ -1,4 +1,4 @@
-"""Runs a model's program: in plain Python while that is quicker than loading numba, and then as a kernel."""
+"""Runs a model's program: in plain Python or NumPy while that is quicker than loading numba, and then as a kernel."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from fuzzydsl import parallel
 from fuzzydsl.compiler.graph import Role
 from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.compiler.plain import RowFunction, row_function
-from fuzzydsl.compiler.program import FLAGS, Program, arrays_in
+from fuzzydsl.compiler.program import FLAGS, Program, arrays_in, is_row_by_row
 from fuzzydsl.ir.model import Model
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from fuzzydsl.compiler.kernels.kernel import Kernel
 
 PLAIN_BUDGET = 3_000_000  # table entries that plain Python gets through in the time that a cached kernel takes to load
+COLUMN_CALL, COLUMN_GAIN = 20, 64  # a step on columns costs so many plain rows, and 1 for each so many of its own
 CHUNK_WORK = 30_000_000  # table entries for one thread at a time: a few milliseconds
 
 
@@ -51,6 +52,7 @@ class Predictor:
         self.cost += sum(program.size(array.size) for array in prepared)
         self.cost = max(self.cost, program.steps(program.code.row))
         self.budget, self.width = PLAIN_BUDGET, program.sizes["OUTPUTS"]
+        self.is_one_off = False  # whether the process ends with this table, so that a kernel would not be used again
         self.row_budget = PLAIN_BUDGET // 3
         self.quick_row: Callable[..., Any] | None = None  # once rows come one at a time, and often
 
@@ -99,8 +101,25 @@ class Predictor:
         return hold(self._rows, inputs, self.holding, self._started(held))  # type: ignore[no-untyped-call]
 
     def _rows(self, inputs: Floats) -> tuple[Floats, Counts]:
-        self.budget -= len(inputs) * self.cost
-        return self.interpreted(inputs) if self.budget > 0 else self.compiled(inputs)
+        by_column = self.is_one_off and len(inputs) > COLUMN_CALL and not any(map(is_row_by_row, self.program.code.row))
+        self.budget -= (COLUMN_CALL + len(inputs) // COLUMN_GAIN if by_column else len(inputs)) * self.cost
+        return (
+            self.compiled(inputs)
+            if self.budget <= 0
+            else self.by_column(inputs)
+            if by_column
+            else self.interpreted(inputs)
+        )
+
+    @cached_property
+    def _columns(self) -> Callable[[Floats], tuple[Floats, list[int]]]:
+        from fuzzydsl.compiler.columns import column_function
+
+        return column_function(self.program)
+
+    def by_column(self, inputs: Floats) -> tuple[Floats, Counts]:
+        outputs, counts = self._columns(inputs)
+        return outputs, Counts(*counts)
 
     def interpreted(self, inputs: Floats) -> tuple[Floats, Counts]:
         import numpy as np

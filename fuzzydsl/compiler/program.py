@@ -114,6 +114,10 @@ class Program:
         return int(self.sizes[node.value] if node.op == "symbol" else node.value)
 
 
+def is_row_by_row(statement: Statement) -> bool:
+    return isinstance(statement, Loop) and statement.counter is LANE
+
+
 def writes_in(statements: Iterable[Statement]) -> Iterator[Write]:
     for statement in statements:
         yield from statement.writes if isinstance(statement, Assign) else writes_in(statement.body)

@@ -109,6 +109,9 @@ class Printer:
     def naming(self, name: str, node: Node, text: str) -> str:
         return f"{name} = {text}"
 
+    def increment(self, target: str, text: str) -> str:
+        return f"{target} += {text}"
+
     def _text(self, node: Node, texts: Mapping[Node, tuple[str, int]]) -> tuple[str, int]:
         if node.is_constant:
             return self.literal(node.value), UNARY if math.copysign(1, node.value) < 0 else ATOM
@@ -144,5 +147,5 @@ class Printer:
         spelled = iter(texts[len(writes) :])
         for (place, _, adds), text in zip(writes, texts, strict=False):
             target = self.element(place.value, next(spelled)) if place.args else place.value
-            widened = self.widens and not place.args and not adds
-            yield f"{target} {'+=' if adds else '='} {f'lanes({text})' if widened else text}"
+            widened = self.widens and not place.args
+            yield self.increment(target, text) if adds else f"{target} = {f'lanes({text})' if widened else text}"

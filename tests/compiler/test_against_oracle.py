@@ -1,4 +1,4 @@
-"""The plain path, the kernel and emitted Python compute what the textbook says."""
+"""The plain path, NumPy, the kernel and emitted Python compute what the textbook says."""
 
 from math import inf
 
@@ -9,6 +9,7 @@ from random_models import OWN_FORMULAS, random_model, random_rows, spec_text
 from scipy.special import softmax
 
 import fuzzydsl
+from fuzzydsl.compiler.program import is_row_by_row
 
 
 def is_exact(description, name):
@@ -43,7 +44,10 @@ def assert_agree(description, rows, everywhere=True):
     plain, counts = model.predictor.interpreted(rows)
     assert_close(description, plain, expected)
     assert counts == flags
-    for values, counts in [model.predictor.compiled(rows), run_emitted(model, rows)] if everywhere else []:
+    others = [model.predictor.compiled(rows), run_emitted(model, rows)] if everywhere else []
+    if not any(map(is_row_by_row, model.predictor.program.code.row)):
+        others.append(model.predictor.by_column(rows))
+    for values, counts in others:
         assert_close(description, values, plain, same_method=True)
         assert_close(description, values, expected)
         assert counts == flags

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import fuzzydsl
-from fuzzydsl.compiler.kernels.divergence import is_row_by_row
 from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.compiler.predictor import Predictor
+from fuzzydsl.compiler.program import is_row_by_row
 
 sys.path.append(str(Path(__file__).parents[1] / "targets"))
 from runners import imported, run_c, run_js, run_onnx

@@ -4,11 +4,7 @@ from collections.abc import Mapping
 
 from fuzzydsl.compiler.graph import Array, Node, ordered, rebuilt, whole
 from fuzzydsl.compiler.kernels import LANES
-from fuzzydsl.compiler.program import LANE, Assign, Loop, Statement, Write
-
-
-def is_row_by_row(statement: Statement) -> bool:
-    return isinstance(statement, Loop) and statement.counter is LANE
+from fuzzydsl.compiler.program import LANE, Assign, Statement, Write, is_row_by_row
 
 
 def lane_by_lane(statement: Statement, views: Mapping[Array, Array]) -> Statement:

@@ -12,9 +12,20 @@ import numpy as np
 from fuzzydsl.compiler.arrays import Floats, Indices
 from fuzzydsl.compiler.graph import Array, Role, ordered, storages, symbol, whole
 from fuzzydsl.compiler.kernels.cache import compiled
-from fuzzydsl.compiler.kernels.divergence import is_row_by_row, lane_by_lane
+from fuzzydsl.compiler.kernels.divergence import lane_by_lane
 from fuzzydsl.compiler.kernels.lanes import LANES
-from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Code, Program, Statement, arrays_in, roots_in, writes_in
+from fuzzydsl.compiler.program import (
+    FLAGS,
+    INPUTS,
+    OUTPUTS,
+    Code,
+    Program,
+    Statement,
+    arrays_in,
+    is_row_by_row,
+    roots_in,
+    writes_in,
+)
 from fuzzydsl.compiler.reverse import Varied, adjoint_array, differentiate, optional, pruned
 from fuzzydsl.compiler.source import VECTOR, Printer
 
