@@ -16,12 +16,12 @@ from fuzzydsl.data.rows import Rows
 from fuzzydsl.data.split import Folds, folds, is_ordered
 from fuzzydsl.errors import DataError
 from fuzzydsl.ir.intervals import LEVELS, concluding, identity, numeric_outputs, refuse_too_few, rows_needed
-from fuzzydsl.ir.model import Data, Model
+from fuzzydsl.ir.model import Model
 from fuzzydsl.training import journal, remote
 from fuzzydsl.training.fitting import Recipe
-from fuzzydsl.training.run import data_id
-from fuzzydsl.training.sources import DEFAULT_SHARE, check_file, divide, fit_fold, read_rows
-from fuzzydsl.training.stage import Report
+from fuzzydsl.training.run import data_id, without_test_rows
+from fuzzydsl.training.sources import check_file, fit_fold, read_rows
+from fuzzydsl.training.stage import Report, child_seed
 
 FOLDS, SMALL_TABLE = 5, 200  # a smaller table gets twice the folds, so that each trains on nearly all of it
 ENOUGH_ERRORS, MOST_ERRORS = 1_000, 5_000
@@ -36,10 +36,8 @@ def calibrated(model: Model, spec: Model, data: Any, level: int = LEVELS[0], pro
     if record.data_sha256 != data_id(everything):
         message = "this is not the table that the model was trained on, which calibration needs"
         raise DataError(f"{everything.dataset.table.title}: error: {message}\n = train again, with --calibrate")
-    split_seed, _, seed = np.random.SeedSequence(record.seed or 0).spawn(3)
-    test = (model.data or Data()).test
-    test = DEFAULT_SHARE if test is None else test if isinstance(test, float) else 0.0
-    rows = divide(everything, test * bool(record.split_id), 0.0, split_seed).train.complete()[0]
+    rows = without_test_rows(model, everything).complete()[0]
+    seed = child_seed(np.random.SeedSequence(record.seed or 0), 2)  # the first two are training's
     refuse_too_few(len(rows), level)
     unseen, predicted = _out_of_fold(recipe, rows, seed, progress)
     traced = Predictor(model, traced=True)

@@ -10,6 +10,7 @@ import numpy as np
 from fuzzydsl.analysis.verify import Claim, Prover, overall
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.data.rows import Rows
+from fuzzydsl.data.split import Split
 from fuzzydsl.ir.intervals import identity
 from fuzzydsl.ir.model import FORMAT, Data, Model, Trained
 from fuzzydsl.training.assessment import Assessment, assess, complete, require_rows
@@ -125,18 +126,32 @@ def _figures(assessed: dict[str, Assessment]) -> dict[str, Any]:
 
 def recorded_split(model: Model, rows: Rows) -> dict[str, Rows] | None:
     """The parts as training drew them, if the model's record proves that these are the same."""
-    record, stated = model.trained, model.data or Data()
+    record = model.trained
     if not record or record.data_sha256 != data_id(rows):
         return None
-    test, check = (DEFAULT_SHARE if share is None else share for share in (stated.test, stated.check))
-    checks = record.check_rmse or record.check_accuracy
+    (test, check), checks = _stated_parts(model), record.check_rmse or record.check_accuracy
     if any(isinstance(part, Path) and not part.exists() for part in (test, check)) or (checks and not record.split_id):
         return None
-    seed, _ = run_seeds(np.random.SeedSequence(record.seed or 0))
-    split = divide(rows, test if record.split_id else 0.0, check if checks else 0.0, seed)
+    split = _drawn_again(record, rows, test, check if checks else 0.0)
     if record.split_id and record.split_id != _split_id(rows, split.test):
         return None
     return {name: part for name, part in split._asdict().items() if len(part)}
+
+
+def without_test_rows(model: Model, rows: Rows) -> Rows:
+    """Of the table that the model was trained on. Unlike the whole split, this needs no other file."""
+    test, _ = _stated_parts(model)
+    return _drawn_again(model.trained or Trained(), rows, 0.0 if isinstance(test, Path) else test, 0.0).train
+
+
+def _stated_parts(model: Model) -> list[float | Path]:
+    stated = model.data or Data()
+    return [DEFAULT_SHARE if part is None else part for part in (stated.test, stated.check)]
+
+
+def _drawn_again(record: Trained, rows: Rows, test: float | Path, check: float | Path) -> Split:
+    seed, _ = run_seeds(np.random.SeedSequence(record.seed or 0))
+    return divide(rows, test if record.split_id else 0.0, check, seed)
 
 
 def data_id(rows: Rows) -> str:
