@@ -43,10 +43,12 @@ class Prior:
                 self.precisions[fit.columns] = fit.ridge
 
     def natural(self, point: Floats) -> Floats:
-        return np.where(self.logs, np.log(np.where(self.logs, 1 + point / self.values, 1)), point * self.scales)
+        return np.log(1 + point / self.values, out=point * self.scales, where=self.logs)
 
     def point(self, natural: Floats) -> Floats:
-        return np.where(self.logs, np.expm1(np.clip(natural, -30, 30)) * self.values, natural / self.scales)
+        return np.where(
+            self.logs, np.expm1(np.minimum(np.maximum(natural, -30), 30)) * self.values, natural / self.scales
+        )
 
     def slopes(self, point: Floats) -> Floats:
         """d point / d natural."""

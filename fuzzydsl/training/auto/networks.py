@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Flags, Floats
 from fuzzydsl.compiler.predictor import Predictor
-from fuzzydsl.data.features import channel_table, features
+from fuzzydsl.data.features import Feature, channel_table, feature_table, features
 from fuzzydsl.data.ranges import with_learned_ranges
 from fuzzydsl.data.rows import Dataset, Rows
 from fuzzydsl.data.table import Columns
@@ -22,7 +23,7 @@ from fuzzydsl.ir.check import prelude
 from fuzzydsl.ir.expressions import Name, Number, numbers_in
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.numbers import Numbering, with_values
-from fuzzydsl.ir.rules import Block, Equation, Is, Rule, all_of, default_norms
+from fuzzydsl.ir.rules import Equation
 from fuzzydsl.ir.variables import Input, Term
 from fuzzydsl.training import ridge
 from fuzzydsl.training.clustering import Scaling
@@ -30,7 +31,7 @@ from fuzzydsl.training.clustering.c_means import CMeans, Sharing
 from fuzzydsl.training.consequents import solved
 from fuzzydsl.training.objective import Objective
 from fuzzydsl.training.optimise.lm import Lm
-from fuzzydsl.training.rule_bases import equations
+from fuzzydsl.training.rule_bases import cluster_partition, equations, with_rules
 from fuzzydsl.training.scores import deviations
 from fuzzydsl.training.stage import Context
 
@@ -47,11 +48,16 @@ class View:
     dropped: frozenset[str] = frozenset()
 
     def table(self, model: Model, inputs: Floats, chosen: Sequence[int] | None = None) -> Floats:
-        floors, known, columns = dict(self.floors), features(model), []
-        for feature in known if chosen is None else [known[place] for place in chosen]:
-            column, floor = feature.column(inputs), floors.get(feature.variable.name)
-            columns.append(np.log(np.maximum(column, floor)) if floor else column)
-        return np.array(columns).T
+        """It is the inputs themselves, where those will do."""
+        floors, known = dict(self.floors), features(model)
+        wanted = known if chosen is None else [known[place] for place in chosen]
+        if not floors and len(wanted) == len(known):
+            return feature_table(model, inputs)
+        table = np.empty((len(inputs), len(wanted)), order="F")
+        for column, feature in zip(table.T, wanted, strict=True):
+            values, floor = feature.column(inputs), floors.get(feature.variable.name)
+            column[:] = np.log(np.maximum(values, floor)) if floor else values
+        return table
 
     def applied(self, model: Model) -> Model:
         outputs = (replace(o, transform="log") if o.name in self.logged else o for o in model.outputs)
@@ -70,10 +76,12 @@ class Network:
         table, targets = view.table(spec, context.rows.inputs), channel_table(view.applied(spec), context.rows)
         columns = tuple(range(table.shape[1])) if rules == 1 else _screened(table, targets)
         known = features(spec)
-        table, names = table[:, columns], [known[column].variable.name for column in columns]
+        table = table[:, columns] if len(columns) < len(known) else table
+        names = [known[column].variable.name for column in columns]
         active = np.array([name not in view.dropped for name in names]) & (np.ptp(table, axis=0) > 0)
         scaling = Scaling.standard(table)
-        scaled = scaling.apply(table) * active
+        scaled = scaling.apply(table)
+        scaled *= active
         if rules == 1:
             centres, coefficients = scaling.origin[None], _linear(scaled, targets, scaling)
         else:
@@ -117,9 +125,12 @@ class Network:
         )
         return replace(self, model=replace(self.model, inputs=tuple(inputs)))
 
+    @cached_property
+    def predictor(self) -> Predictor:
+        return Predictor(self.model)
+
     def predict(self, rows: Rows) -> Floats:
-        predictor, inputs = Predictor(self.model), self.rows(rows).inputs
-        return (predictor.rows if self.size == 1 else predictor.compiled)(inputs)[0]
+        return (self.predictor.rows if self.size == 1 else self.predictor.compiled)(self.rows(rows).inputs)[0]
 
     def numbers(self) -> tuple[Floats, Floats, Floats]:
         """Centres and sigmas by rule and column; coefficients by rule, channel and column, the constant last."""
@@ -159,20 +170,16 @@ def _screened(table: Floats, targets: Floats) -> tuple[int, ...]:
 def _model(spec: Model, centres: Floats, sigmas: Floats, coefficients: Floats, active: Flags) -> Model:
     """A single rule tests only the first column, since what it tests makes no difference."""
     gaussian, names = prelude().families["gaussian"], [f"\n{column}" for column in range(len(sigmas))]
-    tested, idle = len(names) if len(centres) > 1 else 1, (~active).tolist()
-    inputs = []
-    for place, name in enumerate(names):
-        middles = centres[:, place].tolist() if place < tested else []
-        terms = [
-            Term(str(n), gaussian, (Number(c), Number(float(sigmas[place]))), fixed=idle[place])
-            for n, c in enumerate(middles)
-        ]
-        inputs.append(Input(name, terms=tuple(terms)))
-    conclusions = equations(spec, list(map(Name, names)), coefficients, set(map(Name, compress(names, idle))))
-    rules = tuple(Rule(all_of([Is(name, str(n)) for name in names[:tested]]), conclusions) for n in range(len(centres)))
     outputs = tuple(replace(output, terms=(), equations=(), defuzzify=None, aggregate=None) for output in spec.outputs)
-    block = Block(items=rules, **default_norms(rules, prelude()))
-    return replace(spec, inputs=tuple(inputs), outputs=outputs, hidden=(), blocks=(block,))
+    bare = replace(spec, inputs=tuple(map(Input, names)), outputs=outputs, hidden=(), blocks=())
+
+    def term(column: Feature, name: str, centre: float, sigma: float) -> Term:
+        return Term(name, gaussian, (Number(centre), Number(sigma)), fixed=not active[column.place])
+
+    tested = features(bare)[: None if len(centres) > 1 else 1]
+    partition = cluster_partition(tested, centres, np.broadcast_to(sigmas, centres.shape), term)
+    conclusions = equations(spec, list(map(Name, names)), coefficients, set(map(Name, compress(names, ~active))))
+    return with_rules(bare, partition._replace(conclusions=[conclusions] * len(centres)), [])
 
 
 def _unbiased(model: Model, rows: Rows, logged: tuple[str, ...]) -> Model:
