@@ -11,7 +11,8 @@ from random_models import random_model, spec_text
 import fuzzydsl
 from fuzzydsl.files import shipped
 from fuzzydsl.ir.printer import spell_model
-from fuzzydsl.training.simplify import cuts, rewriting
+from fuzzydsl.training import rewriting
+from fuzzydsl.training.simplify import cuts
 
 LADDER = ["lowest", "very_low", "low", "medium", "high", "very_high", "highest"]
 GRID = "partition grid(terms = 3, family = gaussian); optimise hybrid(epochs = 10)"

@@ -8,7 +8,7 @@ import numpy as np
 
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.requirements import Bounds, Requirement, Trend
-from fuzzydsl.training.simplify.rewriting import without_tests
+from fuzzydsl.training.rewriting import without_tests
 
 
 class Simpler(NamedTuple):

@@ -9,14 +9,15 @@ from fuzzydsl.ir.numbers import Numbering
 from fuzzydsl.ir.options import option, real
 from fuzzydsl.ir.rules import tests_in
 from fuzzydsl.training.consequents import MAX_COLUMNS
-from fuzzydsl.training.optimise import Optimiser
+from fuzzydsl.training.objective import Objective
+from fuzzydsl.training.optimise import Optimiser, Trials
 from fuzzydsl.training.optimise.adam import Adam
 from fuzzydsl.training.optimise.least_squares import LeastSquares
-from fuzzydsl.training.optimise.lm import Lm
+from fuzzydsl.training.optimise.lm import LEARN_EVERY, Lm
+from fuzzydsl.training.rewriting import inputs_used, without_zeros
 from fuzzydsl.training.rounding import probe_rows
 from fuzzydsl.training.scores import deviations, errors
 from fuzzydsl.training.simplify import cuts
-from fuzzydsl.training.simplify.rewriting import inputs_used, without_zeros
 from fuzzydsl.training.stage import Context, Refusal, Stage
 from fuzzydsl.training.teaching import between, taught
 
@@ -25,6 +26,8 @@ ROUNDS = 3
 PATIENCE = 3  # single cuts of a kind that may fail before the next kind has its turn
 MOST_ROWS = 20_000  # on which trials are retuned
 LM_NUMBERS = 1_500  # beyond which a step of `lm` takes too long to repeat for each trial
+LEAST_GAIN = 0.002  # of the squared error, from one update of `lm`'s prior to the next
+FAR = 1.01  # times the limit on the error: more than such gains would make up
 EXACT = 1e-7  # of the output's deviation: an error this small is rounding
 
 
@@ -67,7 +70,7 @@ class _Judge:
         noise = EXACT * float(deviations(self.rows.targets)[0]) if len(model.outputs) == 1 else EXACT
         self.limit, self.optimism = max(noise, (1 + tolerance) * checked), max(0.0, checked**2 - fitted**2)
         self.training_limit, self.numbers = max(self.limit, (1 + tolerance) * fitted), _size(model)
-        self.given, self.gaps = model, self.unfired(model)
+        self.given, self.gaps, self.refused = model, self.unfired(model), list[Model]()
 
     def unfired(self, model: Model) -> int:
         return Predictor(model).compiled(self.probes)[1].unfired
@@ -76,25 +79,49 @@ class _Judge:
         if cuts.has_strayed(model, self.given, self.rows):
             return False
         fitted, checked = errors(model, self.reference, self.rows, self.check)
-        # Among many trials, some suit the check rows by luck. So the training error must pass too, once it is raised
-        # by the given model's own gap between the two. That gap shrinks with the numbers, though more slowly.
-        expected = (fitted**2 + self.optimism * (_size(model) / self.numbers) ** 0.25) ** 0.5
-        return checked <= self.limit and expected <= self.training_limit and self.unfired(model) <= self.gaps
+        suits = checked <= self.limit and self.expected(model, fitted) <= self.training_limit
+        return suits and self.unfired(model) <= self.gaps
+
+    def expected(self, model: Model, fitted: float) -> float:
+        """Among many trials, some suit the check rows by luck. So the training error must pass too, once it is raised
+        by the given model's own gap between the two. That gap shrinks with the numbers, though more slowly."""
+        return float((fitted**2 + self.optimism * (_size(model) / self.numbers) ** 0.25) ** 0.5)
+
+    def is_far(self, model: Model) -> bool:
+        return self.expected(model, errors(model, self.reference, self.rows)[0]) > FAR * self.training_limit
 
     def accepted(self, model: Model) -> Model | None:
         """The model if it is good enough, or else the same retuned if that is."""
-        if _concluded(model) != _concluded(self.given):
+        if _concluded(model) != _concluded(self.given) or model in self.refused:  # a later round offers the same cuts
             return None
-        if len(model.rules) == 1 and (plain := cuts.unconditional(model, self.rows)):
-            model = plain
-        return model if self.passes(model) else self.retuned(model)
+        plain = (len(model.rules) == 1 and cuts.unconditional(model, self.rows)) or model
+        if not (found := plain if self.passes(plain) else self.retuned(plain)):
+            self.refused.append(model)
+        return found
 
     def retuned(self, model: Model) -> Model | None:
         try:
-            tuned = tuner.run(model, self.context.child(0))[0] if (tuner := _tuner(model)) else None
+            tuned = tuner.run(model, self.context.child(0))[0] if (tuner := _tuner(model, self)) else None
         except Refusal:
             return None
         return tuned if tuned and self.passes(tuned) else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Retuning(Lm):
+    """It gives up on a model that has all but settled while far from passing."""
+
+    judge: _Judge
+
+    def trials(self, objective: Objective) -> Trials:
+        trials, losses = super().trials(objective), []
+        for point, loss in trials:
+            yield point, loss
+            losses.append(loss)
+            if len(losses) > LEARN_EVERY and loss > (1 - LEAST_GAIN) * losses[-1 - LEARN_EVERY]:
+                if not self.judge.is_far(objective.space.model_at(point)):
+                    yield from trials
+                return
 
 
 def _cut_down(model: Model, kind: cuts.Kind, judge: _Judge) -> Model:
@@ -118,13 +145,13 @@ def _has_own_terms(model: Model) -> bool:
     return len(set(tests)) == len(tests)
 
 
-def _tuner(model: Model) -> Optimiser | None:
+def _tuner(model: Model, judge: _Judge) -> Optimiser | None:
     numbers = _size(model)
     if model.stepped:
         return None
     if model.feeding or not all(map(model.has_equations, model.outputs)) or numbers > MAX_COLUMNS:
         return Adam(epochs=40)
-    return Lm(iterations=20) if numbers <= LM_NUMBERS else LeastSquares()
+    return _Retuning(iterations=20, judge=judge) if numbers <= LM_NUMBERS else LeastSquares()
 
 
 def _size(model: Model) -> int:

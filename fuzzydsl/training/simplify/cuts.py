@@ -16,11 +16,11 @@ from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.numbers import has_fixed
 from fuzzydsl.ir.variables import Input, Term, Variable
+from fuzzydsl.training import rewriting
 from fuzzydsl.training.editing import with_each_rule, with_terms
 from fuzzydsl.training.learned import Learned
 from fuzzydsl.training.rule_bases import everywhere
 from fuzzydsl.training.scores import row_losses
-from fuzzydsl.training.simplify import rewriting
 
 SAMPLE = 2_000  # rows by which cuts are ranked
 ALIKE = 0.6  # by Jaccard's index: a user's terms mean something, so they must be this alike to become one
@@ -102,8 +102,8 @@ def has_strayed(model: Model, given: Model, rows: Rows) -> bool:
     for variable in model.all_variables.values():
         old = {term.name: term for term in given.all_variables[variable.name].terms}
         moved = [term for term in variable.terms if term != old.get(term.name, term)]
-        pairs = ([term, old[term.name]] for term in moved if _has_users_terms(variable, rows))
-        if any(_likeness(variable, pair, rows)[0, 1] < ALIKE for pair in pairs):
+        likenesses = (_likeness(variable, [term, old[term.name]], rows)[0, 1] for term in moved)
+        if moved and _has_users_terms(variable, rows) and any(each < ALIKE for each in likenesses):
             return True
     return False
 

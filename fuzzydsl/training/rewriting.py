@@ -1,4 +1,4 @@
-"""Making the cuts. `usage` has a weight for each rule, by which what merges is averaged."""
+"""Cutting rules, tests, inputs and terms from a model. `usage` weighs each rule, where what merges is averaged."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
