@@ -1,5 +1,6 @@
 """An ONNX graph of standard operators, from one input of shape (rows, inputs)."""
 
+from collections import Counter
 from math import isfinite, pi
 
 import numpy as np
@@ -49,12 +50,27 @@ class _Graph:
                 return self.add(
                     "Where", self.add("Less" if node.op == "min" else "Greater", args[1], args[0]), args[1], args[0]
                 )
+            case "+" if len(args) > 2:
+                return self.add("Sum", *args)
             case "!=":
                 return self.add("Not", self.add("Equal", *args))
             case "cos" | "tan":  # runtimes have neither in double precision
                 cosine = self.add("Sin", self.add("Add", args[0], self.number(pi / 2)))
                 return cosine if node.op == "cos" else self.add("Div", self.add("Sin", args[0]), cosine)
         return self.add(_OPERATORS[node.op], *args)
+
+
+def _steps(roots: list[Node]) -> dict[Node, list[Node]]:
+    """Each node in order, with its arguments. A long sum is one step, as a step costs more than an addition."""
+    nodes, steps = ordered(roots), dict[Node, list[Node]]()
+    uses = Counter([*roots, *(arg for node in nodes for arg in node.args)])
+    for node in nodes:
+        if node.op == "+" and (first := node.args[0]).op == "+" and uses[first] == 1:
+            steps[node] = steps.pop(first)
+            steps[node].append(node.args[1])
+        else:
+            steps[node] = list(node.args)
+    return steps
 
 
 def emit(model: Model, options: Options) -> Emitted:
@@ -66,9 +82,9 @@ def emit(model: Model, options: Options) -> Emitted:
         node: graph.add("Gather", columns, graph.constant(np.array([at], np.int64)), axis=0)
         for at, node in enumerate(flat.inputs)
     }
-    for node in ordered([*flat.results, status]):
+    for node, args in _steps([*flat.results, status]).items():
         if node not in names:
-            names[node] = graph.operation(node, [names[arg] for arg in node.args])
+            names[node] = graph.operation(node, [names[arg] for arg in args])
     groups = {"outputs": flat.results[:count], "status": [status], "probabilities": flat.results[count:]}
     results = []
     for name, nodes in groups.items():
