@@ -5,6 +5,7 @@ is a sum over the rows of two shares times two features, and the design matrix i
 summed once: both pairs are symmetric, and on a grid under `and = product` many pairs of rules hold the same terms.
 """
 
+from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -23,7 +24,6 @@ from fuzzydsl.training.objective import CHUNK_ROWS, Jacobian, Objective
 if TYPE_CHECKING:
     from fuzzydsl.compiler.kernels.memory import load_rows, scalars, store_rows, vectors
 
-EFFICIENCY = 1.6  # of the kernel's multiplications, against those of BLAS with the making of its matrix
 BLOCK = 64  # rows whose products of features stay in the first cache
 
 
@@ -37,10 +37,12 @@ def linear_jacobian(objective: Objective, output: int, columns: Indices) -> Jaco
         sorted(group, key=lambda place: not coordinates[columns[place]].is_constant) for group in equations.values()
     ]
     forms = {tuple((c.basis, c.unit) for c in (coordinates[k] for k in columns[group])) for group in groups}
-    work = _pairs(len(groups) + 1) * _slabs(len(groups[0])) * LANES
-    if len(forms) > 1 or None in equations or objective.model.feeding or work > EFFICIENCY * _pairs(len(columns) + 1):
-        return Jacobian(objective, output, columns)
-    return KhatriRao(objective, output, columns, np.array(groups))
+    if len(forms) == 1 and None not in equations and len(groups[0]) > 2 and not objective.model.feeding:
+        places = np.array(groups)
+        shares = _products(_factors(objective, columns[places[:, 0]]))
+        if len(shares[0]) * _slabs(len(groups[0])) * LANES < _pairs(len(columns) + 1):  # fewer products than BLAS needs
+            return KhatriRao(objective, output, columns, places, *shares)
+    return Jacobian(objective, output, columns)
 
 
 def _pairs(count: int) -> int:
@@ -67,6 +69,9 @@ def _factors(objective: Objective, constants: Indices) -> list[int]:
         return [*parts, category] if plain and not rule.weight and block.chaining == "value" else [constant]
 
     found = [factors(objective.space.coordinates[column]) for column in constants] + [[Ellipsis]]
+    uses = Counter(part for parts in found for part in parts)
+    # A rule with a term of its own shares no product, and needs only one digit.
+    found = [[place] if min(map(uses.__getitem__, parts)) == 1 else parts for place, parts in enumerate(found)]
     base = 2 * max(map(len, found)) + 1
     return [sum(base ** digits.setdefault(part, len(digits)) for part in parts) for parts in found]
 
@@ -83,13 +88,20 @@ def _products(factors: list[int]) -> tuple[Indices, Indices]:
 class KhatriRao(Jacobian):
     """The Jacobian in the equations' constants alone gives the rules' shares, and after them the errors."""
 
-    def __init__(self, objective: Objective, output: int, columns: Indices, places: Indices) -> None:
+    def __init__(
+        self,
+        objective: Objective,
+        output: int,
+        columns: Indices,
+        places: Indices,
+        shares: Indices,
+        share_places: Indices,
+    ) -> None:
         """`places` has a line for each equation: its constant's place among the `columns`, and then its others'."""
         super().__init__(objective, output, columns[places[:, 0]])
         self.first, self.width = columns[places[0]], len(columns) + 2
         # The errors count as one more share, whose products with all but the constant go to a spare line.
         places = np.vstack([places, np.minimum(np.arange(len(self.first)), 1) + len(columns)])
-        shares, share_places = _products(_factors(objective, columns[places[:-1, 0]]))
         shares = np.resize(shares, (len(shares) + len(shares) % 2, 2))
         features, feature_places = _products([3**place for place in range(len(self.first))])
         self.tables = shares, features, share_places, feature_places, places
