@@ -303,7 +303,7 @@ def evolved(method):
 
 @evolved
 def ga(cost, members, rng, generations):
-    (size, genes), costs = members.shape, cost(members)
+    size, costs = len(members), cost(members)
     for _ in range(generations):
         odds = np.exp(-8 * costs / costs.max())
         a, b = members[rng.choice(size, (2, round(0.35 * size)), p=odds / odds.sum())]

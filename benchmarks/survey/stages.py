@@ -11,8 +11,9 @@ Each stage is timed in two ways, from a parsed spec and from arrays in memory:
   small table, and for filters.
 
 Both sides get the same rows, options, ridge and start. The small table takes the stages' default numbers of steps,
-or a fifth of the generations, and the large one few. On that one, our population methods work on growing samples and NumPy's on all the rows. Our `auto`
-and `simplify` try more kinds of change than NumPy's, and are judged by their errors on the test rows.
+or a fifth of the generations, and the large one few. On that one, our population methods work on growing samples and
+NumPy's on all the rows. Our `auto` and `simplify` try more kinds of change than NumPy's, and are judged by their
+errors on the test rows.
 """
 
 from functools import cache, partial

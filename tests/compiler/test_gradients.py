@@ -171,7 +171,8 @@ rules (and = {norm}) {{ {rules} }}"""
         ("y", "product", "hold", "y = 1 * a + 2 * b + 0.5 + 3 * c + 1 * a * b"),
         ("y", "product", "clamp", "y = 1 + 1 * a + 2 * b + 3 * c + 1 * a^2 + 1 * b^2 + 1 * c^2 + 1 * a * c"),
         ("y", "min", "hold", "y = 1 * a + 2 * b + 0.5 + 3 * c + 1 * a * b"),
-        ("y in {p, q}",
+        (
+            "y in {p, q}",
             "product",
             "hold",
             "y.p = 1 * a + 2 * b + 3 * c + 1 * a * b + 0, y.q = 3 * a + 0 * b + 1 * c + 2 * a * b + 1",
