@@ -11,7 +11,8 @@ LARGE = 20_000  # rows; a table of no more is never sampled
 BLOCK = 2**16  # rows, for work whose arrays would otherwise grow with both the rows and the rules
 
 
-def blocks(rows: int, size: int = BLOCK) -> Iterator[slice]:
+def blocks(rows: int, size: int | None = None) -> Iterator[slice]:
+    size = size or BLOCK
     for start in range(0, rows, size):
         parallel.check()
         yield slice(start, start + size)

@@ -57,7 +57,7 @@ def test_auto_finishes_on_all_the_rows(monkeypatch):
 def test_work_in_blocks_gives_what_work_on_the_whole_does(stage, monkeypatch):
     whole = fuzzydsl.train(spec(f"partition {stage}"), table(1000))
     monkeypatch.setattr(sampling, "BLOCK", 97)
-    monkeypatch.setattr(plain_fits, "BLOCK", 97)
+    monkeypatch.setattr(plain_fits, "QR_ROWS", 97)
     pieces = fuzzydsl.train(spec(f"partition {stage}"), table(1000))
     assert pieces.model.predict(table()) == pytest.approx(whole.model.predict(table()), abs=1e-6)
     assert pieces.baselines["linear"]["test"]["y"] == pytest.approx(whole.baselines["linear"]["test"]["y"])
