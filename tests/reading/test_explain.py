@@ -62,7 +62,7 @@ def check_sums(model, row, causes):
         best = model.predict_proba([row]).max() if model.probabilities else None
     for name, result in zip(model.outputs, results if len(model.outputs) > 1 else [results], strict=True):
         account = found.outputs[name]
-        assert account.value == pytest.approx(result, rel=1e-12, nan_ok=True)  # it sums the rules in another order
+        assert account.value == result or account.value == pytest.approx(result, rel=1e-12, nan_ok=True)
         amounts = [*(share.contribution for share in account.shares), *account.adjustments.values()]
         if isnan(account.total):
             assert not amounts
