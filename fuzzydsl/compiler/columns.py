@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from fuzzydsl.compiler.arrays import NUMPY, Floats
-from fuzzydsl.compiler.graph import Role, symbol
+from fuzzydsl.compiler.graph import Role
 from fuzzydsl.compiler.plain import prepared_tables
-from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Program
-from fuzzydsl.compiler.source import VECTOR, Printer
+from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Program, Write
+from fuzzydsl.compiler.source import VECTOR, Printer, sizes_of
 
 MOST_ROWS, MOST_CELLS = 8192, 2**22  # of a block
 
@@ -22,16 +22,14 @@ _NAMESPACE: dict[str, Any] = NUMPY | {
 
 
 class _Printer(Printer):
-    def increment(self, target: str, text: str) -> str:
-        return f"{target} = {target} + ({text})"  # `+=` would change every other name for the same array
+    def store(self, write: Write, target: str, text: str) -> str:
+        """`+=` would change every other name for the same array."""
+        return f"{target} = {target} + ({text})" if write.adds else f"{target} = {text}"
 
 
 def column_function(program: Program) -> Callable[[Floats], tuple[Floats, list[int]]]:
     """From rows to their outputs, and to how many raise each flag. All rows must take the same steps."""
-    printer, work = (
-        _Printer(VECTOR, {symbol(n): str(size) for n, size in program.sizes.items()}),
-        program.work(Role.ROW),
-    )
+    printer, work = _Printer(VECTOR, sizes_of(program)), program.work(Role.ROW)
     lines = [
         *(f"{array.name} = [0.0] * {size}" for array, size in work.items()),
         *printer.statements(program.code.row),
@@ -47,10 +45,9 @@ def column_function(program: Program) -> Callable[[Floats], tuple[Floats, list[i
         results = np.empty((width + len(FLAGS), len(inputs)))
         with np.errstate(all="ignore"):
             for start in range(0, len(inputs), size):
-                for result, values in zip(
-                    results, namespace["block"](inputs[start : start + size].T.copy()), strict=True
-                ):
-                    result[start : start + size] = values
+                columns = namespace["block"](inputs[start : start + size].T.copy())
+                for result, column in zip(results, columns, strict=True):
+                    result[start : start + size] = column
         return results[:width].T, results[width:].sum(axis=1).astype(int).tolist()
 
     return run

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from fuzzydsl.compiler.graph import Array, Node, Role, symbol
+from fuzzydsl.compiler.graph import Array, Node, Role
 from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Program, Table, arrays_in
-from fuzzydsl.compiler.source import PLAIN, Printer
+from fuzzydsl.compiler.source import PLAIN, Printer, sizes_of
 from fuzzydsl.ir import ieee
 
 _NAMESPACE = {**vars(ieee), "inf": math.inf, "nan": math.nan, "tanh": math.tanh}
@@ -22,7 +22,7 @@ def plain_function(value: Node, arguments: tuple[Node, ...]) -> Callable[..., fl
 
 
 def plain_printer(program: Program) -> Printer:
-    return Printer(PLAIN, {symbol(name): str(size) for name, size in program.sizes.items()})
+    return Printer(PLAIN, sizes_of(program))
 
 
 def plain_lines(program: Program) -> tuple[list[str], list[str]]:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 from typing import NamedTuple
 
-from fuzzydsl.compiler.graph import Array, Node, ordered
-from fuzzydsl.compiler.program import LANE, Assign, Loop, Statement
+from fuzzydsl.compiler.graph import Array, Node, ordered, symbol, whole
+from fuzzydsl.compiler.program import Assign, Loop, Program, Statement, Write, is_row_by_row
 
 CHOICE, OR, AND, COMPARISON, SUM, PRODUCT, UNARY, ATOM = range(8)
 _LONGEST = 72  # a longer expression gets a name
@@ -57,29 +57,27 @@ def literal(value: float) -> str:
     return repr(value) if math.isfinite(value) else str(value)
 
 
+def sizes_of(program: Program) -> dict[Node, str]:
+    """For a Printer's `names`, where the code serves just this program."""
+    return {symbol(name): str(size) for name, size in program.sizes.items()}
+
+
 class Printer:
-    """`names` spells chosen nodes. For numba: `typed` uses a name only once, and `widens` makes variables vectors."""
+    """`names` spells chosen nodes. For a `typed` language, no temporary's name is used twice."""
 
     def __init__(
-        self,
-        dialect: Mapping[str, Form],
-        names: Mapping[Node, str] | None = None,
-        typed: bool = False,
-        widens: bool = False,
+        self, dialect: Mapping[str, Form], names: Mapping[Node, str] | None = None, typed: bool = False
     ) -> None:
-        self.dialect, self.names, self.typed, self.widens = dialect, names or {}, typed, widens
+        self.dialect, self.names, self.typed = dialect, names or {}, typed
         self.temporaries = count(1)
 
     def statements(self, statements: Iterable[Statement]) -> list[str]:
-        return [line for s in statements for line in (self.assign(s) if isinstance(s, Assign) else self._loop(s))]
+        return [line for statement in statements for line in self.statement(statement)]
 
-    def _loop(self, loop: Loop) -> Iterable[str]:
-        if loop.counter is not LANE:
-            return self.loop(loop)
-        widens, self.widens = self.widens, False
-        lines = list(self.loop(loop) if widens else self.statements(loop.body))
-        self.widens = widens
-        return lines
+    def statement(self, statement: Statement) -> Iterable[str]:
+        if isinstance(statement, Assign):
+            return self.assign(statement)
+        return self.statements(statement.body) if is_row_by_row(statement) else self.loop(statement)
 
     def function(self, value: Node, arguments: Iterable[Node]) -> str:
         lines, (text,) = self.values([value])
@@ -95,7 +93,8 @@ class Printer:
             text, binding = (self.names[node], ATOM) if node in self.names else self._text(node, texts)
             shared = uses[node] > 1 and node.args and node not in self.names and (node.varies or not node.is_whole)
             if shared or node.storage in unstable or (len(text) > _LONGEST and node not in roots):
-                lines.append(self.naming(name := f"t{next(self.temporaries)}", node, text))
+                name = self.scalar(f"t{next(self.temporaries)}")
+                lines.append(self.naming(name, node, text))
                 text, binding = name, ATOM
             texts[node] = text, binding
         return lines, [texts[root][0] for root in roots]
@@ -103,24 +102,29 @@ class Printer:
     def literal(self, value: float) -> str:
         return literal(value)
 
+    def scalar(self, name: str) -> str:
+        """A variable, a temporary or a loop's counter."""
+        return name
+
     def element(self, array: Array, index: str) -> str:
         return f"{array.name}[{index}]"
 
     def naming(self, name: str, node: Node, text: str) -> str:
         return f"{name} = {text}"
 
-    def increment(self, target: str, text: str) -> str:
-        return f"{target} += {text}"
+    def store(self, write: Write, target: str, text: str) -> str:
+        return f"{target} += {text}" if write.adds else f"{target} = {text}"
 
     def _text(self, node: Node, texts: Mapping[Node, tuple[str, int]]) -> tuple[str, int]:
         if node.is_constant:
             return self.literal(node.value), UNARY if math.copysign(1, node.value) < 0 else ATOM
         if not node.args:
-            return node.value, ATOM
+            return self.scalar(node.value), ATOM
         if node.op == "load":
             return self.element(node.value, texts[node.args[0]][0]), ATOM
-        harmless = self.dialect is PLAIN and node.op == "/" and node.args[1].is_constant and node.args[1].value
-        form = (COMMON if harmless else self.dialect)[node.op]
+        divisor = node.args[-1]
+        cannot_raise = self.dialect is PLAIN and node.op == "/" and divisor.is_constant and divisor.value
+        form = (COMMON if cannot_raise else self.dialect)[node.op]
         args = [texts[arg] for arg in node.args]
         spelled = (
             text if binding >= needs else f"({text})" for (text, binding), needs in zip(args, form.needs, strict=False)
@@ -128,11 +132,14 @@ class Printer:
         return form.pattern.format(*spelled), form.binding
 
     def loop(self, loop: Loop) -> Iterator[str]:
-        ends = [loop.stop - 1, loop.start - 1] if loop.backwards else [loop.start, loop.stop][loop.start.equals(0) :]
+        if loop.backwards:
+            ends = [loop.stop - 1, loop.start - 1, whole(-1)]
+        else:
+            ends = [loop.stop] if loop.start.equals(0) else [loop.start, loop.stop]
         lines, texts = self.values(ends)
         yield from [f"# {loop.title}"] if loop.title else []
         yield from lines
-        yield f"for {loop.counter.value} in range({', '.join(texts)}{', -1' * loop.backwards}):"
+        yield f"for {self.scalar(loop.counter.value)} in range({', '.join(texts)}):"
         yield from (f"    {line}" for line in self.statements(loop.body))
 
     def assign(self, assign: Assign) -> Iterator[str]:
@@ -140,12 +147,11 @@ class Printer:
             self.temporaries = count(1)
         writes = assign.writes
         indices = [arg for write in writes for arg in write.place.args]
-        lines, texts = self.values(
-            [*(write.value for write in writes), *indices], (w.place.storage for w in writes[:-1])
-        )
+        overwritten = [write.place.storage for write in writes[:-1]]
+        lines, texts = self.values([*(write.value for write in writes), *indices], overwritten)
         yield from lines
-        spelled = iter(texts[len(writes) :])
-        for (place, _, adds), text in zip(writes, texts, strict=False):
-            target = self.element(place.value, next(spelled)) if place.args else place.value
-            widened = self.widens and not place.args
-            yield self.increment(target, text) if adds else f"{target} = {f'lanes({text})' if widened else text}"
+        index_texts = iter(texts[len(writes) :])
+        for write, text in zip(writes, texts, strict=False):
+            place = write.place
+            target = self.element(place.value, next(index_texts)) if place.args else self.scalar(place.value)
+            yield self.store(write, target, text)

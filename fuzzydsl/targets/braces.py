@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from fuzzydsl.compiler.graph import symbol
 from fuzzydsl.compiler.program import FLAGS, Assign, Loop, Program
-from fuzzydsl.compiler.source import AND, CHOICE, COMMON, COMPARISON, OR, Form, Printer, infix
+from fuzzydsl.compiler.source import AND, CHOICE, COMMON, COMPARISON, OR, Form, Printer, infix, sizes_of
 
 BRACES = COMMON | {
     "min": Form("minimum({}, {})"),
@@ -13,7 +12,6 @@ BRACES = COMMON | {
     "or": Form("{} || {}", OR, (COMPARISON, COMPARISON)),
     "where": Form("{} ? {} : {}", CHOICE, (OR, OR, OR)),
 }
-STATUS = " | ".join(f"({flag.value} > 0 ? {2**bit} : 0)" for bit, flag in enumerate(FLAGS))
 
 
 class BracePrinter(Printer):
@@ -21,11 +19,15 @@ class BracePrinter(Printer):
     remark: str
 
     def __init__(self, dialect: Mapping[str, Form], program: Program) -> None:
-        super().__init__(dialect, {symbol(name): str(size) for name, size in program.sizes.items()}, typed=True)
+        super().__init__(dialect, sizes_of(program), typed=True)
+
+    def status(self) -> str:
+        """The flags as bits."""
+        return " | ".join(f"({self.scalar(flag.value)} > 0 ? {2**bit} : 0)" for bit, flag in enumerate(FLAGS))
 
     def loop(self, loop: Loop) -> Iterator[str]:
         lines, (start, stop) = self.values([loop.start, loop.stop])
-        name = loop.counter.value
+        name = self.scalar(loop.counter.value)
         yield from [self.remark.format(loop.title)] if loop.title else []
         yield from (f"{line};" for line in lines)
         yield f"for ({self.counter} {name} = {start}; {name} < {stop}; {name}++) {{"

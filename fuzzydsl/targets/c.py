@@ -14,7 +14,7 @@ from fuzzydsl.compiler.reverse import pruned
 from fuzzydsl.compiler.source import ATOM, PRODUCT, UNARY, Form, infix
 from fuzzydsl.ir.model import Model
 from fuzzydsl.targets import STAMP, Emitted, Options
-from fuzzydsl.targets.braces import BRACES, STATUS, BracePrinter
+from fuzzydsl.targets.braces import BRACES, BracePrinter
 from fuzzydsl.targets.description import comment, identifiers, overview, table_lines, template
 from fuzzydsl.targets.familiar import familiar
 from fuzzydsl.targets.history import history
@@ -57,9 +57,8 @@ class _Printer(BracePrinter):
     def table(self, array: Array, table: Table) -> list[str]:
         kind, table = self.real, table if table.values else Table([0])
         if array.role is Role.INDEX:
-            kind = next(f"uint{bits}_t" for bits in (8, 16, 32) if max(table.values) < 2**bits).replace(
-                "uint32", "int32"
-            )
+            largest = max(table.values)
+            kind = "uint8_t" if largest < 2**8 else "uint16_t" if largest < 2**16 else "int32_t"
         return table_lines(
             f"static const {kind} {array.name}[{len(table.values)}] = {{", "};", table, self.literal, self.remark
         )
@@ -109,7 +108,7 @@ def emit(model: Model, options: Options) -> Emitted:
         work={array: size for array, size in program.work(Role.ROW).items() if array != OUTPUTS},
         variables=program.variables,
         row=lines,
-        status=STATUS,
+        status=printer.status(),
         step=step,
         test=options.self_test and _self_test(model, program, printer),
     )

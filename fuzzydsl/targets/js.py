@@ -2,7 +2,7 @@
 
 import json
 from functools import partial
-from math import isfinite, isnan
+from math import isfinite
 
 from fuzzydsl.compiler.graph import Array, Node, Role
 from fuzzydsl.compiler.lowering import lower
@@ -10,7 +10,7 @@ from fuzzydsl.compiler.program import Program, Table
 from fuzzydsl.compiler.source import COMPARISON, Form, infix
 from fuzzydsl.ir.model import Model
 from fuzzydsl.targets import Emitted, Options
-from fuzzydsl.targets.braces import BRACES, STATUS, BracePrinter
+from fuzzydsl.targets.braces import BRACES, BracePrinter
 from fuzzydsl.targets.description import table_lines, template
 from fuzzydsl.targets.familiar import familiar
 from fuzzydsl.targets.scripting import facts
@@ -34,13 +34,9 @@ class _Printer(BracePrinter):
     counter, remark = "let", "// {}"
 
     def literal(self, value: float) -> str:
-        return (
-            repr(value).removesuffix(".0")
-            if isfinite(value)
-            else "NaN"
-            if isnan(value)
-            else "-" * (value < 0) + "Infinity"
-        )
+        if isfinite(value):
+            return repr(value).removesuffix(".0")
+        return str(value).replace("nan", "NaN").replace("inf", "Infinity")
 
     def table(self, array: Array, table: Table) -> list[str]:
         return table_lines(f"const {array.name} = [", "];", table, self.literal, self.remark)
@@ -64,5 +60,5 @@ def module(model: Model, program: Program) -> str:
         work=program.work(Role.ROW),
         variables=program.variables,
         row=printer.statements(program.code.row),
-        status=STATUS,
+        status=printer.status(),
     )

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from fuzzydsl.compiler import kernels
 from fuzzydsl.compiler.holding import hold
-from fuzzydsl.compiler.kernels.kernel import Arguments, kernel_source, parameters
+from fuzzydsl.compiler.kernels.kernel import Arguments, parameters
+from fuzzydsl.compiler.kernels.printing import kernel_source
 from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.compiler.program import Table
 from fuzzydsl.compiler.source import literal
