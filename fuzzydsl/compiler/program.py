@@ -150,6 +150,7 @@ class Builder:
     tables: dict[Array, Table] = field(default_factory=dict)
     sizes: dict[str, int] = field(default_factory=dict)
     shared: dict[object, tuple[Array, Node]] = field(default_factory=dict)  # results that are written once
+    single: bool = False  # whether the program will run in float32
 
     def __post_init__(self) -> None:
         self._body, self._depth = self.row, 0

@@ -1,7 +1,6 @@
 """C99 with no heap and no mutable globals. What `prepare` computes is printed as constant tables."""
 
 import re
-import struct
 from functools import partial
 from math import isinf, isnan, nan
 from typing import Any
@@ -13,7 +12,7 @@ from fuzzydsl.compiler.program import FLAGS, OUTPUTS, Code, Program, Table
 from fuzzydsl.compiler.reverse import pruned
 from fuzzydsl.compiler.source import ATOM, PRODUCT, UNARY, Form, infix
 from fuzzydsl.ir.model import Model
-from fuzzydsl.targets import STAMP, Emitted, Options
+from fuzzydsl.targets import STAMP, Emitted, Options, as_float32
 from fuzzydsl.targets.braces import BRACES, BracePrinter
 from fuzzydsl.targets.description import comment, identifiers, overview, table_lines, template
 from fuzzydsl.targets.familiar import familiar
@@ -21,7 +20,6 @@ from fuzzydsl.targets.history import history
 from fuzzydsl.targets.samples import sample_rows, spans
 
 TEST_VECTORS = 24
-_LARGEST_FLOAT, _SMALLEST_FLOAT = 3e38, 1.2e-38
 _FUNCTIONS = {
     "abs": "fabs",
     "decay": "exp",
@@ -47,8 +45,8 @@ class _Printer(BracePrinter):
             return str(value).replace("nan", "NAN").replace("inf", "INFINITY")
         if not self.suffix:
             return repr(value)
-        value = _as_float32(value)
-        text = next(short for digits in range(1, 10) if _as_float32(float(short := f"{value:.{digits}g}")) == value)
+        value = as_float32(value)
+        text = next(short for digits in range(1, 10) if as_float32(float(short := f"{value:.{digits}g}")) == value)
         return f"{float(text)!r}f"
 
     def naming(self, name: str, node: Node, text: str) -> str:
@@ -64,15 +62,9 @@ class _Printer(BracePrinter):
         )
 
 
-def _as_float32(value: float) -> float:
-    """Kept within the normal numbers, so that no literal overflows or is flushed with a warning."""
-    value = 0.0 if abs(value) < _SMALLEST_FLOAT else min(max(value, -_LARGEST_FLOAT), _LARGEST_FLOAT)
-    return struct.unpack("f", struct.pack("f", value))[0]
-
-
 def emit(model: Model, options: Options) -> Emitted:
     if options.lookup is None:
-        program, remarks = lower(model, standalone=True), list[str]()
+        program, remarks = lower(model, standalone=True, single=options.single), list[str]()
     else:
         from fuzzydsl.targets.lookup import lookup_program  # which needs NumPy
 
@@ -80,7 +72,7 @@ def emit(model: Model, options: Options) -> Emitted:
         options.note(remarks[-1])
     (row,) = pruned([program.code.row], [OUTPUTS.name, *(flag.value for flag in FLAGS)])
     program = Program(Code(program.code.prepare, row), program.tables, program.sizes)
-    printer, past = _Printer(program, options.precision == "float32"), history(model)
+    printer, past = _Printer(program, options.single), history(model)
     (name,) = identifiers([model.name], (), ascii_only=True)
     lines, step = printer.statements(row), printer.statements(past.step) if past else []
     facts = {
@@ -93,7 +85,7 @@ def emit(model: Model, options: Options) -> Emitted:
         "outputs": len(model.outputs),
         "probabilities": program.sizes["OUTPUTS"] - len(model.outputs),
         "holding": past.holding if past else [],
-        "familiar": familiar(model, partial(_Printer, single=options.precision == "float32"), printer.table),
+        "familiar": familiar(model, partial(_Printer, single=options.single), printer.table),
         "codes": _codes(model, printer),
         "state": past and {"columns": comment(", ".join(past.columns)), "count": len(past.columns), "size": past.size},
         "observed": past and {model.outputs.index(model.variables[n]): at for n, at in past.observed.items()},
@@ -129,7 +121,7 @@ def _codes(model: Model, printer: _Printer) -> dict[str, str]:
 
 def _self_test(model: Model, program: Program, printer: _Printer) -> dict[str, Any]:
     """Rows throughout the ranges and one that lacks an input, each followed by the outputs in double precision."""
-    rows = [[_as_float32(value) for value in row] for row in sample_rows(model, TEST_VECTORS - 1)]
+    rows = [[as_float32(value) for value in row] for row in sample_rows(model, TEST_VECTORS - 1)]
     rows.append([nan, *rows[0][1:]])
     run, count = row_function(program), len(model.outputs)
     results = [run([*row, *[nan] * len(model.holding)])[0][:count] for row in rows]

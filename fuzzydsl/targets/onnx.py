@@ -1,14 +1,14 @@
 """An ONNX graph of standard operators, from one input of shape (rows, inputs)."""
 
 from collections import Counter
-from math import isfinite, pi
+from math import pi
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from fuzzydsl.compiler.graph import Node, ordered
 from fuzzydsl.ir.model import Model
-from fuzzydsl.targets import Emitted, Options, unrolled
+from fuzzydsl.targets import Emitted, Options, as_float32, unrolled
 from fuzzydsl.targets.description import overview
 
 MOST_STEPS = 100_000
@@ -24,7 +24,6 @@ _OPERATORS = {
 class _Graph:
     def __init__(self, single: bool) -> None:
         self.dtype = np.dtype("float32" if single else "float64")
-        self.largest = float(np.finfo(self.dtype).max)
         self.kind = TensorProto.FLOAT if single else TensorProto.DOUBLE
         self.nodes: list[object] = []
         self.constants: list[object] = []
@@ -38,9 +37,7 @@ class _Graph:
         return name
 
     def number(self, value: float) -> str:
-        return self.constant(
-            np.array(max(-self.largest, min(value, self.largest)) if isfinite(value) else value, self.dtype)
-        )
+        return self.constant(np.array(as_float32(value) if self.dtype == "float32" else value, self.dtype))
 
     def operation(self, node: Node, args: list[str]) -> str:
         match node.op:
@@ -74,7 +71,7 @@ def _steps(roots: list[Node]) -> dict[Node, list[Node]]:
 
 
 def emit(model: Model, options: Options) -> Emitted:
-    flat, graph = unrolled(model, "onnx", MOST_STEPS), _Graph(options.precision == "float32")
+    flat, graph = unrolled(model, "onnx", MOST_STEPS, options.single), _Graph(options.single)
     status, count = flat.flags[0] + 2 * flat.flags[1] + 4 * flat.flags[2], len(model.outputs)
     # Each value has the shape (1, rows). With rows first, onnxruntime would broadcast a constant one row at a time.
     columns = graph.add("Transpose", "inputs")

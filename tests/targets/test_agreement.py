@@ -88,3 +88,21 @@ def test_float32_away_from_jumps(seed, tmp_path):
         np.testing.assert_allclose(
             (values / sizes(model, expected))[same], (expected / sizes(model, expected))[same], 0, 1e-4
         )
+
+
+@pytest.mark.parametrize("run", [runners.run_c, runners.run_onnx])
+@pytest.mark.parametrize(
+    ("output", "rules"),
+    [
+        ("y", "(and = hamacher_product) { if a is high and a is very high then y = 9; if a is low then y = 1 }"),
+        (
+            "y in [0, 10] (defuzzify = mean_of_max, aggregate = sum) { p = trapezoid(3, 6, 7, 10) }",
+            "{ if a is low then y is p }",
+        ),
+    ],
+)
+def test_float32_keeps_guards_and_ties_that_it_could_round_away(run, output, rules, tmp_path):
+    terms = "low = ramp(11, 0); high = ramp(5, 10)"
+    model = fuzzydsl.parse(f"input a in [0, 10] {{ {terms} }}\noutput {output}\nrules {rules}")
+    rows = np.linspace(0, 10, 41)[:, None]
+    np.testing.assert_allclose(run(model, rows, tmp_path, precision="float32")[0], library(model, rows)[0], atol=1e-4)

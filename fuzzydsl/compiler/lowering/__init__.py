@@ -25,6 +25,7 @@ def lower(
     flat: bool = False,
     traced: bool = False,
     bounding: int = 0,
+    single: bool = False,
 ) -> Program:
     """The model's program. It gives the outputs, and after them the classifiers' probabilities.
 
@@ -36,10 +37,11 @@ def lower(
     A `traced` one gives its working as further outputs: see `Readouts`.
     One for `bounding` is to be run on intervals, with centroids in so many strips: see `enclosures`. Its flag
     `unfired` is that of its last output alone.
+    A `single` one allows for the rounding of float32.
     """
     flat |= bool(bounding)
     numbering, holding = Numbering(model), [] if training else model.holding
-    build = Builder(numbering.values, sizes={"INPUTS": len(model.inputs) + len(holding)})
+    build = Builder(numbering.values, sizes={"INPUTS": len(model.inputs) + len(holding)}, single=single)
     held, values = read_inputs(model.inputs, build, len(model.feeding), boxed=bool(bounding))
     refused = (MISSING > 0) | refusals(model.inputs, build) if standalone else MISSING > 0
     premises = (MarkedPremises if bounding else Premises)(model, numbering, sparse=not (training or flat or traced))

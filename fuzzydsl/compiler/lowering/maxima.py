@@ -18,7 +18,8 @@ from fuzzydsl.compiler.program import Builder, Write
 from fuzzydsl.ir.formulas import Formula
 
 HALVINGS, THIRDS = 50, 72  # steps that narrow a stretch to rounding error
-TIE = 1e-11  # summits that differ by less than this share are equally high
+# Summits that differ by less than the first share are equally high, and a level sum wavers by the second.
+ROUNDING, SINGLE_ROUNDING = (1e-11, 1e-14), (2e-6, 4e-7)
 POINT = 1e-6  # of the range: a narrower top counts as a point
 _COARSE = 1e-2  # a tolerance for panels that only have to keep turning points apart
 Union = Callable[[Node, Node], Node]  # on a stretch, at a value
@@ -69,11 +70,12 @@ class ExactMaxima:
         first, last = build.variable("leftmost", inf), build.variable("rightmost", -inf)
         width, moment, tops, places = (build.variable(name, 0) for name in ("width", "moment", "tops", "places"))
         point = build.constants("POINT", [POINT * (self.span[1] - self.span[0])], "a narrower top has no width")[0]
+        tie, wavering = SINGLE_ROUNDING if build.single else ROUNDING
         with build.loop(count, "Follow the level from the highest summits.") as k:
-            level = heights[k] * (1 - 1e-14) if self.searches else heights[k]  # a level sum wavers in its last bits
+            level = heights[k] * (1 - wavering) if self.searches else heights[k]
             high = _edge(build, union, k, level, summits[k], ends[2 * k + 1])
             low = _edge(build, union, k, level, summits[k], ends[2 * k]) if self.searches else summits[k]
-            low, high, counts = minimum(low, high), maximum(low, high), heights[k] >= top * (1 - TIE)
+            low, high, counts = minimum(low, high), maximum(low, high), heights[k] >= top * (1 - tie)
             start = maximum(low, last)  # stretches may overlap
             part, apart = where(counts, maximum(high - start, 0), 0), counts & (low > last + point)
             build.add((width, part), (moment, part * (start + 0.5 * part)))
