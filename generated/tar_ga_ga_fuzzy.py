@@ -90,9 +90,12 @@ def _infer(x):
     # Keep the inputs within their ranges.
     for k in range(4):
         t1 = x[k]
-        t2 = min(max(t1, RANGES[2 * k]), RANGES[2 * k + 1])
-        excess += abs(t1 - t2)
-        held[k] = t2
+        t2 = RANGES[2 * k]
+        t3 = t2 if t2 > t1 else t1
+        t4 = RANGES[2 * k + 1]
+        t5 = t4 if t4 < t3 else t3
+        excess += abs(t1 - t5)
+        held[k] = t5
     t1 = excess < inf
     missing = 0.0 if t1 else 1.0
     outside = 1.0 if excess > 0.0 and t1 else 0.0

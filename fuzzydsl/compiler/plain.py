@@ -49,7 +49,7 @@ def prepared_tables(program: Program) -> dict[Array, Table]:
     """Every table that a row reads, with the results of `prepare` as tables too."""
     prepare, _ = plain_lines(replace(program, code=program.code._replace(row=())))
     values = _run("\n".join(prepare), {array.name: table.values for array, table in program.tables.items()})
-    arrays = [array for array in arrays_in(program.code.row) if array.role is not Role.ROW]
+    arrays = [array for array in arrays_in(*program.code.row) if array.role is not Role.ROW]
     return {
         array: program.tables.get(array) or Table(values[array.name], title="worked out from the above")
         for array in arrays

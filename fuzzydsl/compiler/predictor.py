@@ -47,7 +47,7 @@ class Predictor:
         """A `program` on the model's inputs may take the place of its own."""
         self.holding = [] if program else [model.outputs.index(output) for output in model.holding]
         self.program = program = program or lower(model, traced=traced)
-        prepared = [array for array in arrays_in(program.code.row) if array.role is Role.PREPARED]
+        prepared = [array for array in arrays_in(*program.code.row) if array.role is Role.PREPARED]
         self.cost = 20 + sum(len(table.values) for table in program.tables.values())
         self.cost += sum(program.size(array.size) for array in prepared)
         self.cost = max(self.cost, program.steps(program.code.row))
@@ -101,15 +101,13 @@ class Predictor:
         return hold(self._rows, inputs, self.holding, self._started(held))  # type: ignore[no-untyped-call]
 
     def _rows(self, inputs: Floats) -> tuple[Floats, Counts]:
-        by_column = self.is_one_off and len(inputs) > COLUMN_CALL and not any(map(is_row_by_row, self.program.code.row))
-        self.budget -= (COLUMN_CALL + len(inputs) // COLUMN_GAIN if by_column else len(inputs)) * self.cost
-        return (
-            self.compiled(inputs)
-            if self.budget <= 0
-            else self.by_column(inputs)
-            if by_column
-            else self.interpreted(inputs)
-        )
+        by_column = len(inputs) > COLUMN_CALL and not any(map(is_row_by_row, self.program.code.row))
+        # A model that lives on will be asked again, so columns do not put off its kernel.
+        spent = COLUMN_CALL + len(inputs) // COLUMN_GAIN if by_column and self.is_one_off else len(inputs)
+        self.budget -= spent * self.cost
+        if self.budget <= 0:
+            return self.compiled(inputs)
+        return self.by_column(inputs) if by_column else self.interpreted(inputs)
 
     @cached_property
     def _columns(self) -> Callable[[Floats], tuple[Floats, list[int]]]:

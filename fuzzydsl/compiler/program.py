@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from fuzzydsl.compiler.graph import Array, Node, Operand, Role, ordered, real, replaced, symbol, variable, whole
@@ -80,8 +81,8 @@ class Program:
         return [array for array in self.tables if array.role is Role.PARAMETER]
 
     @property
-    def arrays(self) -> list[Array]:
-        return arrays_in((*self.code.prepare, *self.code.row))
+    def arrays(self) -> tuple[Array, ...]:
+        return arrays_in(*self.code.prepare, *self.code.row)
 
     @property
     def used_tables(self) -> dict[Array, Table]:
@@ -136,8 +137,9 @@ def roots_in(statements: Iterable[Statement]) -> Iterator[Node]:
             yield from (node for write in statement.writes for node in write[:2] if isinstance(node, Node))
 
 
-def arrays_in(statements: Iterable[Statement]) -> list[Array]:
-    return list(dict.fromkeys(node.value for node in ordered(roots_in(statements)) if node.op == "load"))
+@lru_cache(maxsize=64)
+def arrays_in(*statements: Statement) -> tuple[Array, ...]:
+    return tuple(dict.fromkeys(node.value for node in ordered(roots_in(statements)) if node.op == "load"))
 
 
 @dataclass

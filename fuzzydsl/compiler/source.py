@@ -17,6 +17,7 @@ class Form(NamedTuple):
     pattern: str
     binding: int = ATOM
     needs: tuple[int, ...] = (CHOICE,) * 3  # the binding below which each argument is put in parentheses
+    repeats: bool = False  # whether it spells each argument twice, so that they need names
 
 
 def infix(sign: str, binding: int) -> Form:
@@ -37,8 +38,9 @@ COMMON = {
 PLAIN = COMMON | {
     "/": Form("divide({}, {})"),
     "decay": COMMON["exp"],
-    "min": Form("min({}, {})"),
-    "max": Form("max({}, {})"),
+    # Calling `min` takes four times as long.
+    "min": Form("{1} if {1} < {0} else {0}", CHOICE, (SUM, SUM), repeats=True),
+    "max": Form("{1} if {1} > {0} else {0}", CHOICE, (SUM, SUM), repeats=True),
     "and": infix("and", AND),
     "or": infix("or", OR),
     "where": Form("{1} if {0} else {2}", CHOICE, (OR, OR, CHOICE)),
@@ -87,7 +89,7 @@ class Printer:
     def values(self, roots: list[Node], overwritten: Iterable[str | None] = ()) -> tuple[list[str], list[str]]:
         """Lines that name what is shared, long or about to be overwritten; then the text of each root."""
         nodes, unstable = ordered(roots, self.names), set(overwritten)
-        uses = Counter([*roots, *(arg for node in nodes if node not in self.names for arg in node.args)])
+        uses = Counter([*roots, *(arg for node in nodes if node not in self.names for arg in self._spelled(node))])
         lines, texts = [], dict[Node, tuple[str, int]]()
         for node in nodes:
             text, binding = (self.names[node], ATOM) if node in self.names else self._text(node, texts)
@@ -98,6 +100,9 @@ class Printer:
                 text, binding = name, ATOM
             texts[node] = text, binding
         return lines, [texts[root][0] for root in roots]
+
+    def _spelled(self, node: Node) -> tuple[Node, ...]:
+        return node.args * (2 if node.op in self.dialect and self.dialect[node.op].repeats else 1)
 
     def literal(self, value: float) -> str:
         return literal(value)

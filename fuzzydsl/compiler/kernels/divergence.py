@@ -11,7 +11,7 @@ from fuzzydsl.compiler.reverse import Statements
 
 def lane_by_lane(blocks: list[Statements], vectors: Collection[Array]) -> tuple[list[Statements], dict[Array, Array]]:
     """Each `row_by_row` statement as a loop over the lanes; and the views, as scalars, of the vectors that they use."""
-    used = arrays_in(filter(is_row_by_row, chain(*blocks)))
+    used = arrays_in(*filter(is_row_by_row, chain(*blocks)))
     views = {array: Array(f"{array.name}_by_lane", Role.ROW, array.size) for array in used if array in vectors}
     return [tuple(_on_lane(s, views) if is_row_by_row(s) else s for s in block) for block in blocks], views
 

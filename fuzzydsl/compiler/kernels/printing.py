@@ -81,7 +81,7 @@ def kernel_source(
     """
     blocks, given, adjoints = _needs(kind, code, varied, last)
     statements = [statement for block in blocks for statement in block]
-    arrays = list(dict.fromkeys([*given, *arrays_in(statements)]))
+    arrays = list(dict.fromkeys([*given, *arrays_in(*statements)]))
     if kind == "row":
         printer, vectors = Printer(VECTOR, typed=True), set[Array]()
     elif kind == "population":
@@ -116,7 +116,7 @@ def _needs(kind: str, code: Code, varied: Varied, last: tuple[Array, ...]) -> _N
 
 def _by_row(given: list[Array], statements: list[Statement]) -> set[Array]:
     """What differs from row to row. An array that only `row_by_row` blocks use serves each lane in turn."""
-    on_lanes = arrays_in(statement for statement in statements if not is_row_by_row(statement))
+    on_lanes = arrays_in(*(statement for statement in statements if not is_row_by_row(statement)))
     return {array for array in (*given, *on_lanes) if array.role is Role.ROW}
 
 

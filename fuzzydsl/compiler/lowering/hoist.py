@@ -2,14 +2,20 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import lru_cache
 
 from fuzzydsl.compiler.graph import Array, Node, Role, ordered
 from fuzzydsl.compiler.program import Assign, Code, Loop, Program, Statement, Write, using, writes_in
 
 
 def hoisted(program: Program) -> Program:
-    prepare, row, uses = list(program.code.prepare), list[Statement](), Counter[Array]()
-    for statement in program.code.row:
+    return replace(program, code=_hoisted(program.code))
+
+
+@lru_cache(maxsize=64)  # training lowers one structure again and again
+def _hoisted(code: Code) -> Code:
+    prepare, row, uses = list(code.prepare), list[Statement](), Counter[Array]()
+    for statement in code.row:
         if isinstance(statement, Loop) and (shared := _shared(statement)):
             table = next(node.value for node in ordered(shared) if node.op == "load" and not node.is_whole)
             uses[table] += 1
@@ -20,7 +26,7 @@ def hoisted(program: Program) -> Program:
             prepare.append(statement._replace(body=(Assign(writes),), title=""))
             statement = statement._replace(body=tuple(using(inner, places) for inner in statement.body))
         row.append(statement)
-    return replace(program, code=Code(tuple(prepare), tuple(row)))
+    return Code(tuple(prepare), tuple(row))
 
 
 def _shared(loop: Loop) -> list[Node]:
