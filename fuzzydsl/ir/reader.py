@@ -114,7 +114,8 @@ class ExpressionReader:
         if self.names is None:
             return Name(name)
         if not self.names:
-            self.report.fail(node, f"expected a number, found the name `{name}`")
+            fix = f"write `{name.lower()}`" if name.lower() in _CONSTANTS else ""
+            self.report.fail(node, f"expected a number, found the name `{name}`", fix)
         self.report.unknown(node, name, f"`{name}` is not one of the {self.noun}", self.names, self.noun)
 
     def _is_categorical(self, subject: Node, sign: Node) -> bool:

@@ -19,6 +19,7 @@ _STRAY = {
     "'": ("text takes double quotes", 'write "text"'),
     '"': ("this text has no closing quote on its line", 'add the missing "'),
     "`": ("this name has no closing backtick on its line", "add the missing `"),
+    "~!": ("this is not an operator", "write `not`, or `!=` between numbers"),
     "&|": ("this is not an operator", "write `and` or `or`"),
 }
 _FORMS = {
@@ -58,7 +59,11 @@ def explain(
 ) -> tuple[Located, str, str]:
     """The place, the cause and the likely fix, where the parser refused `tokens[place]`."""
     token, before = tokens[place], tokens[place - 1] if place else None
+    if guess := _from_other_tools(tokens, place):
+        return guess
     if before is None and keywords:
+        if token.text in ("+", "-", "*") and block != "spec":
+            return token, f"a line cannot begin with `{token.text}`", "to go on, put it at the end of the line above"
         words = [*keywords, "if"] if block == "rules" else keywords
         if block == "spec" and token.text == "if":
             return token, "a rule must stand in a `rules` block", "put `rules { ... }` around the rules"
@@ -84,8 +89,8 @@ def explain(
     if before and token.text == "." and before.type == "NAME" and block != "train":
         return Span(before.start, token.end), "a name cannot hold a dot", "functions need no prefix: exp(x), log(x)"
     # The parser's tables also list what could follow in other places, such as inside brackets.
-    opened = sum((t.text in "([") - (t.text in ")]") for t in tokens[:place] if t.text)
-    expected = expected - ({"$END", "THEN"} if opened else {"RPAR", "RSQB"})
+    opened = _open_bracket(tokens[:place])
+    expected = expected - ({"$END", "THEN", "RSQB" if opened == "(" else "RPAR"} if opened else {"RPAR", "RSQB"})
     if any(earlier.type == "THEN" for earlier in tokens[:place]):
         expected -= {"THEN"} if opened else {"THEN", "COMMA"}
     wanted = [text for name, text in _WANTED.items() if name in expected][: 1 if expected & {"NUMBER", "THEN"} else 2]
@@ -97,6 +102,32 @@ def explain(
         return token, cause, "write a point for decimals"
     form = _FORMS.get(tokens[0].text) if tokens[0].text in keywords else _FORMS.get(f"in {block}")
     return token, cause, f"for example: {form}" if form else ""
+
+
+def _open_bracket(tokens: Sequence[Token]) -> str:
+    """The innermost, if any."""
+    brackets = [""]
+    for token in tokens:
+        if token.text in ("(", "["):
+            brackets.append(token.text)
+        elif token.text in (")", "]"):
+            brackets.pop()
+    return brackets[-1]
+
+
+def _from_other_tools(tokens: Sequence[Token], place: int) -> tuple[Located, str, str] | None:
+    token, following = tokens[place], "".join(later.text for later in tokens[place : place + 2])
+    if following == "...":
+        return token, "`...` does not join lines", "a line goes on after an operator, a comma or `then`"
+    if following in (".*", "./", ".^"):
+        return token, f"`{following}` is not an operator", f"write `{following[1]}`"
+    if following == "//":
+        return token, "`//` does not start a comment", "comments start with #"
+    if token.text == "else":
+        return token, "a rule has no `else`", "write another rule with `not`, or give the output a `default`"
+    if token.type == tokens[place - 1].type == "NUMBER" and _open_bracket(tokens[:place]):
+        return token, "a comma is missing here", f"write `{tokens[place - 1].text}, {token.text}`"
+    return None
 
 
 def _in_rule(tokens: Sequence[Token], place: int, expected: set[str]) -> tuple[Located, str, str] | None:
