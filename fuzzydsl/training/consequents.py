@@ -126,8 +126,8 @@ class Fit:
     def solve(self, gram: Floats, here: Floats, ridge: float | Floats, prior: Floats) -> Floats:
         """The step from `here` to the solution."""
         matrix, downhill = gram[:-1, :-1], ridge * (prior - here) - gram[-1, :-1]
-        if min(_diagonal(gram)[:-1]) < IDLE and self.keep_idle:
-            idle = matrix.diagonal() < IDLE
+        if (diagonal := _diagonal(gram)[:-1]).item(diagonal.argmin()) < IDLE and self.keep_idle:
+            idle = diagonal < IDLE
             matrix[idle], matrix[:, idle], downhill[idle] = 0, 0, 0
         step = ridges.solve(matrix, ridge, downhill)
         if not (self.bounded and np.any((here + step < self.low) | (here + step > self.high))):
@@ -158,8 +158,9 @@ class Fit:
         return gram[:-1, :-1], -products[:-1], max(0.0, float(to_prior @ products))
 
 
-def _diagonal(gram: Floats) -> list[float]:
-    if not isfinite(sum(diagonal := gram.diagonal().tolist())):
+def _diagonal(gram: Floats) -> Floats:
+    diagonal = gram.diagonal()
+    if not isfinite(diagonal.item(diagonal.argmax())):  # `max` would take several times as long
         raise Refusal("an equation overflows on these rows", "start its numbers nearer to the data")
     return diagonal
 

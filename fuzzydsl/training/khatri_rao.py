@@ -99,34 +99,34 @@ class KhatriRao(Jacobian):
     ) -> None:
         """`places` has a line for each equation: its constant's place among the `columns`, and then its others'."""
         super().__init__(objective, output, columns[places[:, 0]])
-        self.first, self.width = columns[places[0]], len(columns) + 2
-        # The errors count as one more share, whose products with all but the constant go to a spare line.
-        places = np.vstack([places, np.minimum(np.arange(len(self.first)), 1) + len(columns)])
-        shares = np.resize(shares, (len(shares) + len(shares) % 2, 2))
+        self.first, self.chunk_rows = columns[places[0]], min(self.chunk_rows, CHUNK_ROWS)
         features, feature_places = _products([3**place for place in range(len(self.first))])
-        self.tables = shares, features, share_places, feature_places, places
-        self.work = (len(shares) + BLOCK) * _slabs(len(self.first)) * LANES + BLOCK * (len(places) + 2)
-        self.chunk_rows = min(self.chunk_rows, CHUNK_ROWS)
+        self.pairs = np.resize(shares, (len(shares) + len(shares) % 2, 2)), features
+        self.width = _slabs(len(self.first)) * LANES  # of the sums for one pair of shares
+        # The errors count as one more share, which goes only with the constant.
+        share, feature = np.divmod(np.append(places.argsort(axis=None), places.size), len(self.first))
+        self.entries = (self.width * share_places)[np.ix_(share, share)]  # the matrix, as places among the sums
+        self.entries += feature_places[np.ix_(feature, feature)]
 
     def gram(self, point: Floats) -> Floats:
-        objective, weight = self.objective, self.objective.weights[self.channels[0]]
+        objective = self.objective
 
         def chunk(job: tuple[int, int]) -> Floats:
             rows = slice(job[0], job[0] + self.chunk_rows)
             shares = self._block(point, objective.inputs[rows], objective.targets[rows], job[1])
             features = self._features(rows) if job[0] else self._first_features
-            gram = np.empty((self.width, self.width))
-            _sum_products(shares.T, features, *self.tables, weight, np.zeros(self.work + 8), gram)
-            return gram
+            sums, work = np.zeros(len(self.pairs[0]) * self.width), np.zeros(BLOCK * (self.width + len(shares) + 3))
+            _sum_products(shares.T, features, *self.pairs, work, sums)
+            return sums
 
-        return parallel.total(chunk, self.jobs)[:-1, :-1]
+        return parallel.total(chunk, self.jobs)[self.entries]
 
     @cached_property
     def _first_features(self) -> Floats:
         return self._features(slice(self.chunk_rows))
 
     def _features(self, rows: slice) -> Floats:
-        """Each coordinate's column over that of its constant. Where one is not finite, the share is 0."""
+        """Each coordinate's column over that of its constant, in the loss's units. If infinite, its share is 0."""
         model, space = self.objective.model, self.objective.space
         inputs = limited(model, self.objective.inputs[rows], "clamp")
         columns = {variable.name: column for variable, column in zip(model.inputs, inputs.T, strict=True)}
@@ -137,33 +137,23 @@ class KhatriRao(Jacobian):
             features[:, place] = (
                 evaluate_columns(c.basis, columns, len(inputs)) - c.mean * self.objective.context.scaled
             )
-        features *= space.units[self.first] / space.units[self.first[0]]
+        features *= space.units[self.first] / space.units[self.first[0]] / self.objective.spreads[self.channels[0]]
         return np.where(np.isfinite(features), features, 0)
 
 
-@jit("f8[:, :], f8[:, :], i8[:, ::1], i8[:, ::1], i8[:, ::1], i8[:, ::1], i8[:, ::1], f8, f8[::1], f8[:, ::1]")
+@jit("f8[:, :], f8[:, :], i8[:, ::1], i8[:, ::1], f8[::1], f8[::1]")
 def _sum_products(
-    shares: Floats,
-    features: Floats,
-    share_pairs: Indices,
-    feature_pairs: Indices,
-    share_places: Indices,
-    feature_places: Indices,
-    places: Indices,
-    weight: float,
-    work: Floats,
-    gram: Floats,
+    shares: Floats, features: Floats, share_pairs: Indices, feature_pairs: Indices, work: Floats, totals: Floats
 ) -> None:
     """The lanes hold pairs of features. Two pairs of shares at a time fill the registers."""
-    block, (rows, count), pairs, twins = 64, features.shape, scalars(share_pairs, 0), scalars(feature_pairs, 0)
+    block, (rows, parties), pairs, twins = 64, shares.shape, scalars(share_pairs, 0), scalars(feature_pairs, 0)
     slabs, runs = (len(feature_pairs) + LANES - 1) // LANES, block // LANES
     at_products = -work.ctypes.data % 64 // 8
-    at_sums = at_products + LANES * slabs * block
-    at_shares = at_sums + LANES * slabs * len(share_pairs)
-    at_factors = at_shares + block * len(places)
-    products, sums, own = vectors(work, at_products), vectors(work, at_sums), vectors(work, at_shares)
+    at_shares = at_products + LANES * slabs * block
+    at_factors = at_shares + block * parties
+    products, sums, own = vectors(work, at_products), vectors(totals, 0), vectors(work, at_shares)
     factors, factor = vectors(work, at_factors), scalars(work, at_factors)
-    by_row = work[at_products:at_sums].reshape(block, LANES * slabs)
+    by_row = work[at_products:at_shares].reshape(block, LANES * slabs)
     for first in range(0, rows, block):
         size = min(block, rows - first)
         for run in range((size + LANES - 1) // LANES):
@@ -171,7 +161,7 @@ def _sum_products(
             for k in range(len(feature_pairs)):
                 both = load_rows(features, row, twins[2 * k]) * load_rows(features, row, twins[2 * k + 1])
                 store_rows(by_row, LANES * run, k, both)
-            for party in range(len(places)):
+            for party in range(parties):
                 own[runs * party + run] = load_rows(shares, row, party)
         for pair in range(0, len(share_pairs), 2):
             for k in range(2):
@@ -184,10 +174,3 @@ def _sum_products(
                     both = products[slabs * row + slab]
                     a, b = a + factor[row] * both, b + factor[block + row] * both
                 sums[slabs * pair + slab], sums[slabs * (pair + 1) + slab] = a, b
-    for r in range(len(places)):
-        for i in range(count):
-            result, twin = scalars(gram, len(gram) * places[r, i]), scalars(feature_places, count * i)
-            for s in range(len(places)):
-                total, across = scalars(work, at_sums + LANES * slabs * share_places[r, s]), scalars(places, count * s)
-                for j in range(count):
-                    result[across[j]] = weight * total[twin[j]]

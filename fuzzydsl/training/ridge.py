@@ -12,20 +12,20 @@ _PLAUSIBLE = np.minimum(1, RIDGES) ** 0.5 / np.maximum(1, RIDGES / 100) ** 0.5  
 
 
 @cache
-def _lapack() -> Any:
-    from scipy.linalg import lapack
+def _linalg() -> Any:
+    import scipy.linalg
 
-    return lapack
+    return scipy.linalg
 
 
 def _solved(matrix: Floats, ridge: float | Floats, right: Floats) -> tuple[Floats, Floats]:
     """With the Cholesky factor of matrix + diag(ridge), in a lower triangle. The ridge rises as rounding demands."""
     shifted = matrix.copy()
     diagonal = shifted.ravel()[:: len(matrix) + 1]
-    least = 1e-15 * sum(diagonal.tolist()) + 1e-300
+    least = 1e-15 * _linalg().blas.dasum(diagonal) + 1e-300
     for _ in range(30):
         diagonal += max(ridge, least) if isinstance(ridge, float) else np.maximum(ridge, least)
-        factor, solution, failed = _lapack().dposv(shifted.T, right, 1, 1)  # lower, and in place
+        factor, solution, failed = _linalg().lapack.dposv(shifted.T, right, 1, 1)  # lower, and in place
         if not failed:
             break
         shifted[:], least = matrix, least * 10
@@ -37,7 +37,7 @@ def solve(matrix: Floats, ridge: float | Floats, right: Floats) -> Floats:
 
 
 def inverse_diagonal(matrix: Floats) -> Floats:
-    inverse = np.tril(_lapack().dtrtri(_solved(matrix, 0.0, matrix[0])[0], lower=True, overwrite_c=True)[0])
+    inverse = np.tril(_linalg().lapack.dtrtri(_solved(matrix, 0.0, matrix[0])[0], lower=True, overwrite_c=True)[0])
     return np.einsum("ij,ij->j", inverse, inverse)
 
 
