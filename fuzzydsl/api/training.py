@@ -104,6 +104,8 @@ def train(
     `resume` insists on going on from there. Ctrl-C raises Interrupted.
     """
     from fuzzydsl.training import run
+    from fuzzydsl.training.plan import Plan, searches
+    from fuzzydsl.training.plan_reader import read_plan
 
     if seed is not None and not (isinstance(seed, Integral) and 0 <= int(seed) <= 2**64):
         raise ValueError(f"the seed must be a whole number from 0 to 2^64, not {seed!r}")
@@ -126,7 +128,7 @@ def train(
 
     try:
         with parallel.threads(jobs):
-            outcome, model = session.run(work)
+            outcome, model = session.run(work, trains_often=searches((read_plan(definition) or Plan()).steps))
     except KeyboardInterrupt:
         best = session.salvage()
         raise Interrupted(parse(spell_model(best, path.parent), path) if best else None) from None
@@ -182,7 +184,7 @@ def evaluate(
     scheme, definitions = validation.Scheme(folds, repeats, seed, baselines), [_definition(s, sheet) for s in given]
     session = _session(progress, executor, checkpoint, resume)
     with parallel.threads(jobs):
-        found = session.run(lambda: validation.evaluate(definitions, data, scheme, sweeps, session))
+        found = session.run(lambda: validation.evaluate(definitions, data, scheme, sweeps, session), trains_often=True)
     return [entry._replace(notes=session.notes + entry.notes) for entry in found]
 
 

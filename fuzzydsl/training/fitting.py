@@ -19,7 +19,7 @@ from fuzzydsl.training.drafts import Drafts
 from fuzzydsl.training.learned import Learned
 from fuzzydsl.training.naming import named
 from fuzzydsl.training.pipeline import Candidate, Pipeline
-from fuzzydsl.training.plan import Plan, Step, all_steps, chooses, for_refit, starts_afresh
+from fuzzydsl.training.plan import Plan, Step, all_steps, chooses, for_refit, searches, starts_afresh
 from fuzzydsl.training.plan_reader import read_plan
 from fuzzydsl.training.stage import Context, Report
 
@@ -73,7 +73,7 @@ class Recipe:
         context = Context(rows, check, seed, self.plan.scale != "none", progress=progress)
         made, deadline = drafts or Drafts(rows, check), monotonic() + (self.plan.time_limit or inf)
         pipeline = Pipeline(rows, ranged, made, is_timed=deadline < inf)
-        if any(step.verb == "search" for step in all_steps(self.plan.steps)):
+        if searches(self.plan.steps):
             remote.expect(len(rows))
         with single_threaded_blas():
             try:

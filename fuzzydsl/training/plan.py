@@ -130,6 +130,10 @@ def chooses(steps: Steps) -> bool:
     return any(isinstance(item, Candidates | Search) or getattr(item, "verb", "") == "simplify" for item in steps)
 
 
+def searches(steps: Steps) -> bool:
+    return any(step.verb == "search" for step in all_steps(steps))
+
+
 def starts_afresh(steps: Steps) -> bool:
     """Whether the rules are replaced before anything uses them."""
     for item in steps:

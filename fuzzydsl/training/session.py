@@ -29,9 +29,11 @@ class Session:
             columns = [column for dataset in datasets for column in columns_of(dataset)]
             self.checkpoint.open(partial(identity, specs, columns, settings))
 
-    def run(self, work: Callable[[], Result]) -> Result:
+    def run(self, work: Callable[[], Result], trains_often: bool = False) -> Result:
         checkpoint = self.checkpoint
         with remote.using(self.executor) as executor, journal.filing_in(checkpoint.entries if checkpoint else None):
+            if trains_often:
+                executor.foresee()
 
             def tick() -> None:
                 executor.tick()

@@ -51,11 +51,11 @@ def centres(table: Floats, radius: float, squash: float, accept: float, reject: 
 
 def fewest_centres(table: Floats, radius: float, squash: float, reject: float) -> int:
     """A quick lower bound for a small radius: if no spot is dense, each row that stands alone will be a centre."""
-    from scipy.spatial import KDTree
-
     reach = 3 * radius * max(1, squash)  # beyond it, rows have no effect on each other
     if reach > SHORT_REACH:
         return 0
+    from scipy.spatial import KDTree
+
     distances = KDTree(table).query(table, k=NEIGHBOURS, distance_upper_bound=reach)[0]
     effects = np.exp(-4 * (distances / radius) ** 2)
     densest = (effects.sum(axis=1) + len(table) * effects[:, -1]).max()  # no less than any potential

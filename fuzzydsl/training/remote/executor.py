@@ -21,6 +21,9 @@ class Executor:
     def run(self, task: Task) -> Any:
         return task.run()
 
+    def foresee(self) -> None:
+        """Called before the table is read, if tasks are likely."""
+
     def expect(self, rows: int, tasks: int) -> None:
         pass
 

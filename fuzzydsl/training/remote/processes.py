@@ -1,6 +1,7 @@
 """Local worker processes. Training on a small table is mostly Python, which threads could only take in turns."""
 
 import atexit
+import gc
 import os
 import pickle
 import queue
@@ -13,6 +14,7 @@ from time import monotonic
 from typing import Any
 
 from fuzzydsl import parallel
+from fuzzydsl.syntax.garbage import uncollected
 from fuzzydsl.training.remote.executor import Executor, Task
 from fuzzydsl.training.remote.parcels import Packer, Parcel, perform
 from fuzzydsl.training.sampling import LARGE
@@ -77,6 +79,12 @@ class Processes(Executor):
         self.free: list[_Worker] = []
         self.busy: dict[_Worker, Context] = {}
         self.here, self.closed, self.lock, self.packer = 0, False, threading.Lock(), Packer()
+
+    def foresee(self) -> None:
+        """A fresh process has libraries to load first, and a worker may as well load its own meanwhile."""
+        if self.most and not _spare and "numba" not in sys.modules:
+            with suppress(OSError):
+                _spare.append(_Worker())
 
     def expect(self, rows: int, tasks: int) -> None:
         with self.lock:
@@ -159,7 +167,8 @@ def serve() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     try:
-        _warm_up()
+        with uncollected():
+            _warm_up()
         reply: Any = True
         loaded: dict[str, Any] = {}
         while True:
@@ -182,3 +191,4 @@ def _warm_up() -> None:
 
     with single_threaded_blas():
         potentials(np.zeros((1, 1)), 1.0)
+    gc.freeze()  # or every full collection would search them
