@@ -51,33 +51,42 @@ def bisector(build: Builder, nodes: Nodes, span: Span, weight: float, edges: Seq
 
     Given the `edges` of the nodes' panels, the second pass visits only the panels near the answer.
     """
-
-    def reach(area: Node, before: Node, way: Node, start: Node, stop: Node) -> Node:
-        before, way = build.variable("before", before), build.variable("reach", way)
-        with build.loop(stop, "Go as far as half the area.", start) as k:
-            part = nodes.weight(k) * nodes.degree(k, 0)
-            lacks = [half * area - before for half in _HALVES]
-            first, second = (where(lack > 0, where(part > lack, lack / part, 1), 0) for lack in lacks)
-            build.assign(Write(way, nodes.weight(k) * (first + second), adds=True), Write(before, before + part))
-        return way
-
     if edges:
-        panels = [(len(edges) - 1) * place // _STRETCHES for place in range(_STRETCHES + 1)]
-        starts = build.indices("STRETCH_STARTS", [len(GAUSS) * panel for panel in panels], "among the nodes")
-        ways = build.constants("STRETCH_WAYS", [2 * (edges[at] - edges[0]) for at in panels], "twice the way to each")
-        areas, found = _running_areas(build, nodes, starts), build.array("bisection", whole(3))
-        area, passed = areas[_STRETCHES], [build.variable(name, 0) for name in ("stretches_before", "stretches_begun")]
-        with build.loop(whole(_STRETCHES), "Count the stretches that end, and that begin, before half the area.") as k:
-            ends = zip(passed, (areas[k + 1], areas[k]), _HALVES, strict=True)
-            build.add(*((count, where(end < half * area, 1, 0)) for count, end, half in ends))
-        build.assign(Write(found[0], passed[0]), Write(found[1], passed[1]))
-        with build.row_by_row():
-            first, last = (apply("truncate", found[side]) for side in range(2))
-            build.set(way := found[2], reach(area, areas[first], ways[first], starts[first], starts[last]))
+        area, way = _reach_by_stretches(build, nodes, edges)
     else:
-        way = reach(area := _area(build, nodes), real(0), real(0), whole(0), nodes.count_)
+        area = _area(build, nodes)
+        way = _reach(build, nodes, area, whole(0), nodes.count_, real(0), real(0))
     scale = build.constants("STRIPS", [span[0], (span[1] - span[0]) / weight / 2], "where they begin; half their scale")
     return scale[0] + scale[1] * way, area > 0
+
+
+def _reach(build: Builder, nodes: Nodes, area: Node, start: Node, stop: Node, before: Node, way: Node) -> Node:
+    """The sum of the ways to each of the `_HALVES`. `before` and `way` are the area and that sum at `start`."""
+    before, way = build.variable("before", before), build.variable("reach", way)
+    with build.loop(stop, "Go as far as half the area.", start) as k:
+        part = nodes.weight(k) * nodes.degree(k, 0)
+        lacks = [half * area - before for half in _HALVES]
+        first, second = (where(lack > 0, where(part > lack, lack / part, 1), 0) for lack in lacks)
+        build.assign(Write(way, nodes.weight(k) * (first + second), adds=True), Write(before, before + part))
+    return way
+
+
+def _reach_by_stretches(build: Builder, nodes: Nodes, edges: Sequence[float]) -> tuple[Node, Node]:
+    """The area, and `_reach` over just the stretches of panels in which the halves lie."""
+    panels = [(len(edges) - 1) * place // _STRETCHES for place in range(_STRETCHES + 1)]
+    starts = build.indices("STRETCH_STARTS", [len(GAUSS) * panel for panel in panels], "among the nodes")
+    ways = build.constants("STRETCH_WAYS", [2 * (edges[at] - edges[0]) for at in panels], "twice the way to each")
+    areas = _running_areas(build, nodes, starts)
+    found = build.array("bisection", whole(3))  # only arrays pass into and out of `row_by_row`
+    area, (low, high) = areas[_STRETCHES], _HALVES
+    ended, begun = build.variable("stretches_before", 0), build.variable("stretches_begun", 0)
+    with build.loop(whole(_STRETCHES), "Count the stretches that end, and that begin, before half the area.") as k:
+        build.add((ended, where(areas[k + 1] < low * area, 1, 0)), (begun, where(areas[k] < high * area, 1, 0)))
+    build.assign(Write(found[0], ended), Write(found[1], begun))
+    with build.row_by_row():
+        first, last = apply("truncate", found[0]), apply("truncate", found[1])
+        build.set(found[2], _reach(build, nodes, area, starts[first], starts[last], areas[first], ways[first]))
+    return area, found[2]
 
 
 def _running_areas(build: Builder, nodes: Nodes, starts: Array) -> Array:

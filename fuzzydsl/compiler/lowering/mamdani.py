@@ -81,7 +81,9 @@ def _implied_sets(
         groups.setdefault((firing.conclusion, firing.block.implication), []).append(firing)
     operator = operation(aggregation)
     alike = {
-        key: group for key, group in groups.items() if operator == "max" or (operation(key[1]), operator) == ("*", "+")
+        (conclusion, implication): group
+        for (conclusion, implication), group in groups.items()
+        if operator == "max" or (operator == "+" and operation(implication) == "*")
     }
     strengths, sets = joined(premises, alike, aggregation, lower=lower), []
     for (conclusion, implication), group in groups.items():

@@ -39,26 +39,40 @@ class RuleTree:
         self.levels = [{part: at for at, part in enumerate(dict.fromkeys(level))} for level in zip(*paths, strict=True)]
         # A node is where its line of children begins. In the last level's lines, a child is a rule's place plus 1.
         self.children, self.nodes = [0] * len(self.levels[0]), 1
-        chances = [_chances(premises, level) for level in self.levels]
-        totals = [*map(sum, chances), 0.0]
-        self.steps = sum(map(len, chances)) + totals[0]  # that a row is expected to take
-        for place, path in enumerate(paths, 1):
+        self.steps = self._grow(paths, [_chances(premises, level) for level in self.levels])
+
+    def _grow(self, paths: list[tuple[Premise, ...]], chances: list[list[float]]) -> float:
+        """Gives the steps that a row is expected to take: one for each test, and one for each branch that it tries."""
+        tried = [*map(sum, chances), 0.0]  # of the branches below a node, by its depth
+        steps = sum(map(len, chances)) + tried[0]
+        for place, path in enumerate(paths):
             node, reach = 0, 1.0
             for depth, (level, part) in enumerate(zip(self.levels, path, strict=True), 1):
-                slot, reach = node + level[part], reach * chances[depth - 1][level[part]]
+                slot = node + level[part]
+                reach *= chances[depth - 1][level[part]]
                 if not self.children[slot]:
-                    self.nodes, self.steps = self.nodes + 1, self.steps + reach * totals[depth]
-                    self.children[slot] = len(self.children) if depth < len(path) else place
-                    self.children += [0] * len(self.levels[depth]) if depth < len(path) else []
+                    self.nodes += 1
+                    steps += reach * tried[depth]
+                    if depth < len(path):
+                        self.children[slot] = len(self.children)
+                        self.children += [0] * len(self.levels[depth])
+                    else:
+                        self.children[slot] = place + 1
                 node = self.children[slot]
             if len(self.children) > GAIN * len(paths) * len(path):  # few rules share their terms
-                self.steps = inf
-                return
+                return inf
+        return steps
+
+    @staticmethod
+    def may_serve(premises: Premises, firings: Sequence[Firing]) -> bool:
+        return premises.may_skip and len(firings) >= LEAST_RULES
 
     @classmethod
-    def of(cls, premises: Premises, firings: Sequence[Firing], kind: Callable[[Firing], object]) -> "RuleTree | None":
+    def of(
+        cls, premises: Premises, firings: Sequence[Firing], kind: Callable[[Firing], object] = lambda _: None
+    ) -> "RuleTree | None":
         """Of the largest set of rules that are of one kind and fit in a tree, if that would be quicker."""
-        if not premises.may_skip or len(firings) < LEAST_RULES:
+        if not cls.may_serve(premises, firings):
             return None
         alike: dict[object, dict[Premise, Firing]] = {}
         for firing in firings:
@@ -81,14 +95,17 @@ class RuleTree:
         children = build.indices("CHILDREN", self.children, "for each node and test: a node, 1 + a rule, or 0 for none")
         size = build.size("TREE_NODES", self.nodes + 1)
         nodes, strengths = build.array("reached", size), build.array("reached_strength", size)
+        # The nodes reached form a queue, which starts with the root. Those of the level in hand are `first` to `last`.
         first, last, end = (build.variable(name, at) for name, at in (("level_first", 0), ("level_end", 1), ("end", 1)))
         build.assign(Write(nodes[0], first), Write(strengths[0], end))
         with build.loop(build.size("LEVELS", len(self.levels)), "Follow the tests whose degree is not 0.") as k:
             with build.loop(starts[k + 1], start=starts[k]) as j:
                 degree = degrees[tests[j]]
-                with build.loop(_index(where(apply("==", degree, 0), first, last)), start=_index(first)) as i:
+                stop = where(apply("==", degree, 0), first, last)  # a loop of no passes stands for `if`
+                with build.loop(_index(stop), start=_index(first)) as i:
                     child = children[_index(nodes[i]) + j - starts[k]]
                     strength = where(k > 0, applied(self.firings[0].block.and_, strengths[i], degree), degree)
+                    # Written whether or not there is such a child; the queue grows only if there is.
                     writes = Write(nodes[_index(end)], child), Write(strengths[_index(end)], strength)
                     build.assign(*writes, Write(end, where(child > 0, 1, 0), adds=True))
             build.assign(Write(first, last), Write(last, end))
@@ -108,7 +125,8 @@ def joined(
     firings = [firing for group in groups.values() for firing in group]
     times = Counter(firing.index_ for firing in firings)
     single = [firing for firing in firings if times[firing.index_] == 1]
-    tree = RuleTree.of(premises, single, type) if not log and operation(norm) in ("max", "+") else None
+    starts_from_zero = not log and operation(norm) in ("max", "+")
+    tree = RuleTree.of(premises, single) if starts_from_zero else None
     gates: dict[Key, list[Gate]] = {key: [] for key in groups}
     skipped = {firing.index_ for firing in tree.firings} if tree else set()
     if tree:
@@ -121,10 +139,8 @@ def joined(
             with build.row_by_row(), tree.fired(build, degrees) as (place, strength):
                 build.set(total := degrees[start + table[place]], applied(norm, total, strength))
 
-        gates = {
-            key: [gate]
-            for key, gate in zip(groups, premises.circuit.made_by(write, tree.gates, len(groups)), strict=True)
-        }
+        for key, gate in zip(groups, premises.circuit.made_by(write, tree.gates, len(groups)), strict=True):
+            gates[key].append(gate)
     for key, group in groups.items():
         gates[key] += [premises.strength(firing, log, lower) for firing in group if firing.index_ not in skipped]
     return {key: premises.join(norm, each, log) for key, each in gates.items()}

@@ -1,22 +1,18 @@
 """Outputs that weigh a value from each rule by its strength: Takagi-Sugeno's equations, and Tsukamoto's inverses."""
 
 from collections.abc import Iterator
-from functools import cache
-from itertools import count
 
-from fuzzydsl.compiler.graph import Array, Node, fold, minimum, ordered, real, replaced, where, whole
+from fuzzydsl.compiler.graph import Array, Node, fold, ordered, real, replaced, where, whole
 from fuzzydsl.compiler.lowering.circuit import Gate
 from fuzzydsl.compiler.lowering.premises import Firing, Premises
-from fuzzydsl.compiler.lowering.sparse import LEAST_RULES, RuleTree
+from fuzzydsl.compiler.lowering.rule_values import RuleValues
+from fuzzydsl.compiler.lowering.sparse import RuleTree
 from fuzzydsl.compiler.lowering.strengths import write_strengths
-from fuzzydsl.compiler.lowering.templates import Template, Use, fill, number, operand, operation, reading
+from fuzzydsl.compiler.lowering.templates import Template, Use, fill, operand, operation
 from fuzzydsl.compiler.lowering.type_reduction import Weighted, in_order, reduced
 from fuzzydsl.compiler.program import Builder, Write
-from fuzzydsl.compiler.translate import translate, with_names
-from fuzzydsl.ir.expressions import Call, Expression, Name, Number, walk
-from fuzzydsl.ir.formulas import Family
 from fuzzydsl.ir.rules import Equation, Is
-from fuzzydsl.ir.variables import Output, Term
+from fuzzydsl.ir.variables import Output
 
 _UNBOUNDED = {"/", "^", "exp", "log", "sqrt", "tan"}
 Groups = dict[Template, list[tuple[int, Use]]]  # each value's formula, with the place of its strength
@@ -33,11 +29,10 @@ class Sugeno:
         # Under `sum`, an equation that rules share may as well stand in each of them.
         norm = output.aggregate
         joins = norm is not None and (inverts or operation(norm) != "+")
-        self.templates: dict[object, Template] = {}
-        self.named = {term.name: term for term in output.declared_terms}
+        self.formulas = RuleValues(output, premises)
         self.tree: RuleTree | None = None
         self.leaves: dict[tuple[int, str | None], tuple[Template, list[Use]]] = {}  # by conclusion, with its category
-        if premises.may_skip and len(firings) >= LEAST_RULES and not (self.log or joins):
+        if RuleTree.may_serve(premises, firings) and not (self.log or joins):
             firings = self._plant(firings)
         parties: dict[object, list[Firing]] = {}
         for firing in firings:
@@ -47,7 +42,7 @@ class Sugeno:
         self.channels: dict[str | None, Groups] = {label: {} for label in output.labels}
         for place, (key, party) in enumerate(parties.items()):
             for firing in party if isinstance(key, int) else party[:1]:
-                template, use = self._value(firing)
+                template, use = self.formulas.of(firing)
                 self.channels[_category(firing)].setdefault(template, []).append((place, use))
 
         def strength(key: object, party: list[Firing], lower: bool) -> Gate:
@@ -60,29 +55,19 @@ class Sugeno:
         self.reduces = premises.are_intervals(firings, self.log)
 
     def _plant(self, firings: list[Firing]) -> list[Firing]:
-        """Gives the rules that are left out of the tree."""
+        """Puts rules whose values have the same formulas in a tree, if that is quicker. Gives the others."""
         values: dict[int, list[tuple[str | None, Template, Use]]] = {}
         for firing in firings:
-            values.setdefault(firing.index_, []).append((_category(firing), *self._value(firing)))
-        self.tree = RuleTree.of(self.premises, firings, lambda firing: tuple(v[:2] for v in values[firing.index_]))
+            values.setdefault(firing.index_, []).append((_category(firing), *self.formulas.of(firing)))
+
+        def kind(firing: Firing) -> object:
+            return tuple((category, template) for category, template, _ in values[firing.index_])
+
+        self.tree = RuleTree.of(self.premises, firings, kind)
         for firing in self.tree.firings if self.tree else ():
             for place, (category, template, use) in enumerate(values.pop(firing.index_)):
                 self.leaves.setdefault((place, category), (template, []))[1].append(use)
         return [firing for firing in firings if firing.index_ in values]
-
-    def _value(self, firing: Firing) -> tuple[Template, Use]:
-        index, _, _, part = firing
-        numbering = self.premises.numbering
-        if isinstance(part, Equation):
-            expression, numbers = part.expression, numbering.equations[index, part.variable, part.category]
-        else:
-            term, numbers = self.named[part.term], numbering.terms[part.variable, part.term]
-            if isinstance(term, Term):
-                return _inverse(term.family, term.height is not None), Use((), numbers, part)
-            expression = term.expression
-        shape, names = _shape(expression)
-        template = self.templates.get(shape) or self.templates.setdefault(shape, _template(expression, names))
-        return template, Use([self.premises.readings[name] for name in names], numbers, index)
 
     def write(self, build: Builder, degrees: Array) -> tuple[list[Node], Node]:
         """The value of each of the output's channels, and whether any rule fired."""
@@ -90,23 +75,20 @@ class Sugeno:
             strengths, _ = write_strengths([*self.gates, *self.lower_gates], self.log, build, degrees)
             means = [self._reduced(groups, strengths, build) for groups in self.channels.values()]
             return [mean for mean, _ in means], means[0][1]
-        parts: list[list[Node]] = [self._fired(self.tree, build, degrees)] if self.tree else []
-        if self.gates or not parts:
-            strengths, total = write_strengths(self.gates, self.log, build, degrees)
-            parts.append(
-                [
-                    total,
-                    *(
-                        self._weighted(groups, strengths, build) if groups else real(0)
-                        for groups in self.channels.values()
-                    ),
-                ]
-            )
+        parts = [self._fired(self.tree, build, degrees)] if self.tree else []
+        if self.gates or not self.tree:
+            parts.append(self._summed(build, degrees))
         total, *sums = (fold("+", column) for column in zip(*parts, strict=True))
         return [value / total if self.averages else value for value in sums], total > 0
 
+    def _summed(self, build: Builder, degrees: Array) -> list[Node]:
+        """The total strength of the rules that are not in the tree, and each channel's weighted sum."""
+        strengths, total = write_strengths(self.gates, self.log, build, degrees)
+        sums = [self._weighted(groups, strengths, build) if groups else real(0) for groups in self.channels.values()]
+        return [total, *sums]
+
     def _fired(self, tree: RuleTree, build: Builder, degrees: Array) -> list[Node]:
-        """The total strength of the tree's rules, and each channel's weighted sum."""
+        """The same, of those that are."""
         results = build.array("fired_sums", whole(1 + len(self.channels)))
         with build.row_by_row():
             total, sums = build.variable("total", 0), {label: build.variable("weighted", 0) for label in self.channels}
@@ -173,35 +155,3 @@ class Sugeno:
 
 def _category(firing: Firing) -> str | None:
     return firing.conclusion.category if isinstance(firing.conclusion, Equation) else None
-
-
-@cache
-def _inverse(family: Family, scaled: bool) -> Template:
-    """Where a term has the degree `operand(0)`. With `scaled`, a last number is its height."""
-    assert family.inverse
-    names = {name: number(index) for index, name in enumerate(family.parameters)}
-    degree = minimum(operand(0) / number(len(names)) if scaled else operand(0), 1)
-    columns = ", ".join([*family.parameters, *["height"] * scaled])
-    return Template(with_names(family.inverse, names | {"m": degree}), f"{family.name.upper()}_INVERSES", columns)
-
-
-def _shape(expression: Expression) -> tuple[object, list[str]]:
-    """What equations share if they differ only in their numbers and in which inputs they read; and those inputs."""
-    names: dict[str, int] = {}
-    shape: list[object] = []
-    for part in walk(expression):
-        if isinstance(part, Call):
-            shape += (part.function, len(part.arguments))
-        elif isinstance(part, Name):
-            shape.append(names.setdefault(part.name, len(names)))
-        else:
-            shape.append(None if isinstance(part, Number) else part)
-    return tuple(shape), list(names)
-
-
-def _template(expression: Expression, names: list[str]) -> Template:
-    places = count()
-    formula = translate(
-        expression, lambda leaf: reading(names.index(leaf.name)) if isinstance(leaf, Name) else number(next(places))
-    )
-    return Template(formula, "EQUATIONS", "each equation's numbers, in the order written")
