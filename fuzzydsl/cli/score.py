@@ -14,7 +14,8 @@ from fuzzydsl.cli import console
 def command(model: str, data: str, sheet: str | None, jobs: int | None, as_json: bool) -> None:
     """Score a finished model on a table, beside a linear fit to that same table."""
     with parallel.threads(jobs):
-        (loaded := console.load(model)).runner.expect_one_table()
+        loaded = console.load(model)
+        loaded.runner.expect_one_table()
         found = loaded.score(data, sheet=sheet)
     console.note(*found.notes)
     if as_json:

@@ -9,13 +9,15 @@ from fuzzydsl.compiler.arrays import NUMPY, Floats
 from fuzzydsl.compiler.graph import Role
 from fuzzydsl.compiler.plain import prepared_tables
 from fuzzydsl.compiler.program import FLAGS, INPUTS, OUTPUTS, Program, Write
-from fuzzydsl.compiler.source import VECTOR, Printer, sizes_of
+from fuzzydsl.compiler.source import VECTOR, Form, Printer, sizes_of
 
 MOST_ROWS, MOST_CELLS = 8192, 2**22  # of a block
 
+_DIALECT = VECTOR | {"/": Form("divide({}, {})")}  # what is the same in every row is a float, whose `/` may raise
 # As in the other back ends, only a nan on the left comes through.
 _NAMESPACE: dict[str, Any] = NUMPY | {
     "decay": np.exp,
+    "divide": np.divide,
     "minimum": lambda a, b: np.where(b < a, b, a),
     "maximum": lambda a, b: np.where(b > a, b, a),
 }
@@ -29,7 +31,7 @@ class _Printer(Printer):
 
 def column_function(program: Program) -> Callable[[Floats], tuple[Floats, list[int]]]:
     """From rows to their outputs, and to how many raise each flag. All rows must take the same steps."""
-    printer, work = _Printer(VECTOR, sizes_of(program)), program.work(Role.ROW)
+    printer, work = _Printer(_DIALECT, sizes_of(program)), program.work(Role.ROW)
     lines = [
         *(f"{array.name} = [0.0] * {size}" for array, size in work.items()),
         *printer.statements(program.code.row),

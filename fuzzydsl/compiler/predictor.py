@@ -43,8 +43,13 @@ _COUNTS = [Counts(status & 1, status >> 1 & 1, status >> 2) for status in range(
 
 
 class Predictor:
-    def __init__(self, model: Model, traced: bool = False, program: Program | None = None) -> None:
-        """A `program` on the model's inputs may take the place of its own."""
+    def __init__(
+        self, model: Model, traced: bool = False, program: Program | None = None, one_off: bool = False
+    ) -> None:
+        """A `program` on the model's inputs may take the place of its own.
+
+        A `one_off` predictor serves a few tables and no more, so it keeps to NumPy's columns for longer.
+        """
         self.holding = [] if program else [model.outputs.index(output) for output in model.holding]
         self.program = program = program or lower(model, traced=traced)
         prepared = [array for array in arrays_in(*program.code.row) if array.role is Role.PREPARED]
@@ -52,7 +57,7 @@ class Predictor:
         self.cost += sum(program.size(array.size) for array in prepared)
         self.cost = max(self.cost, program.steps(program.code.row))
         self.budget, self.width = PLAIN_BUDGET, program.sizes["OUTPUTS"]
-        self.is_one_off = False  # whether the process ends with this table, so that a kernel would not be used again
+        self.is_one_off = one_off
         self.row_budget = PLAIN_BUDGET // 3
         self.quick_row: Callable[..., Any] | None = None  # once rows come one at a time, and often
 
@@ -101,13 +106,18 @@ class Predictor:
         return hold(self._rows, inputs, self.holding, self._started(held))  # type: ignore[no-untyped-call]
 
     def _rows(self, inputs: Floats) -> tuple[Floats, Counts]:
-        by_column = len(inputs) > COLUMN_CALL and not any(map(is_row_by_row, self.program.code.row))
+        by_column = len(inputs) > COLUMN_CALL and self.is_uniform
         # A model that lives on will be asked again, so columns do not put off its kernel.
         spent = COLUMN_CALL + len(inputs) // COLUMN_GAIN if by_column and self.is_one_off else len(inputs)
         self.budget -= spent * self.cost
         if self.budget <= 0:
             return self.compiled(inputs)
         return self.by_column(inputs) if by_column else self.interpreted(inputs)
+
+    @cached_property
+    def is_uniform(self) -> bool:
+        """Whether all rows take the same steps, as they must to run by column."""
+        return not any(map(is_row_by_row, self.program.code.row))
 
     @cached_property
     def _columns(self) -> Callable[[Floats], tuple[Floats, list[int]]]:

@@ -35,11 +35,11 @@ class Study:
 
     @cached_property
     def predictor(self) -> Predictor:
-        return Predictor(self.model)
+        return Predictor(self.model, one_off=not self.stages)  # training has loaded a kernel already
 
     @cached_property
     def traced(self) -> Predictor:
-        return Predictor(self.model, traced=True)
+        return Predictor(self.model, traced=True, one_off=True)
 
     def predict(self, inputs: Floats) -> Floats:
         """Each row stands alone, also with `default = previous`."""

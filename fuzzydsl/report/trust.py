@@ -53,7 +53,7 @@ def intervals(study: Study) -> Iterator[str]:
         yield "It is calibrated for prediction intervals, but cannot give one of 90%."
         return
     part = next((name for name in PARTS if name in study.parts), "")
-    ends = Predictor(widened).rows(study.parts[part].inputs)[0][:, len(model.outputs) :] if part else None
+    ends = Predictor(widened, one_off=True).rows(study.parts[part].inputs)[0][:, len(model.outputs) :] if part else None
     for place, (output, count) in enumerate(zip(numeric_outputs(model), model.trained.calibration_rows, strict=True)):
         text = f"Predictions of {output.name} can carry an interval, calibrated on the errors of {count:,} rows."
         if ends is not None and np.isfinite(ends[:, 2 * place]).any():

@@ -101,7 +101,8 @@ def _results(original: Model, model: Model, count: int) -> Results:
     import numpy as np
 
     outputs = tuple(replace(o, default=o.fallback if o.name in model.feeding else None) for o in model.outputs)
-    results = Predictor(replace(model, outputs=outputs)).rows(np.array(sample_rows(original, count)))[0]
+    predictor = Predictor(replace(model, outputs=outputs), one_off=True)
+    results, _ = predictor.rows(np.array(sample_rows(original, count)))
     return {output.name: column for output, column in zip(outputs, results.T.tolist(), strict=False)}
 
 

@@ -23,7 +23,7 @@ PROBES = 20_000
 def lookup_program(model: Model, points: int) -> tuple[Program, list[str]]:
     """The program, and lines that state its measured error."""
     ranges, width = _ranges(model, points), len(model.outputs)
-    predictor = Predictor(model)
+    predictor = Predictor(model, one_off=True)
     answers = _answers(predictor, np.array(list(product(*(np.linspace(*ends, points) for ends in ranges)))))
     build = Builder([], sizes={"INPUTS": len(ranges), "OUTPUTS": width})
     held, _ = read_inputs([v if v.outside == "error" else replace(v, outside="hold") for v in model.inputs], build)

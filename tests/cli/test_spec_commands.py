@@ -13,7 +13,8 @@ import fuzzydsl
 from fuzzydsl.cli import main
 from fuzzydsl.ir.printer import _signed
 
-EXAMPLES = sorted(path.stem for path in (Path(__file__).resolve().parents[2] / "specs").glob("*.fuzzy"))
+SPECS = Path(__file__).resolve().parents[2] / "specs"
+EXAMPLES = sorted(path.stem for path in SPECS.glob("*.fuzzy"))
 
 
 @pytest.fixture(autouse=True)
@@ -73,13 +74,16 @@ def test_check_counts_and_goes_on_after_a_bad_spec():
     assert result.stderr.startswith("bad.fuzzy:1:")
 
 
-@pytest.mark.parametrize("line", ["check blend.fuzzy every_stage.fuzzy", "predict blend.fuzzy a=1 b=0"])
+@pytest.mark.parametrize(
+    "line", ["check blend.fuzzy every_stage.fuzzy", "predict blend.fuzzy a=1 b=0", "emit pd_table.fuzzy --target fll"]
+)
 def test_quick_commands_never_import_numba(line):
     from fuzzydsl.training import registry
 
     stages = [f"{verb} {m}" for verb in registry.VERBS[:3] for m in registry.methods(verb) if m != "where"]
     stages += [f"search {m} {{ partition grid(terms = 2..3) }}" for m in registry.methods("search")]
     write("every_stage.fuzzy", f"input a\noutput y\ntrain {{ {'; '.join(stages)} }}")
+    write("pd_table.fuzzy", (SPECS / "pd_table.fuzzy").read_text())
     command = [sys.executable, "-X", "importtime", "-m", "fuzzydsl", *line.split()]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {entry.rpartition("|")[2].strip() for entry in done.stderr.splitlines()}

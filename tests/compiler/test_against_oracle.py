@@ -9,7 +9,6 @@ from random_models import OWN_FORMULAS, random_model, random_rows, spec_text
 from scipy.special import softmax
 
 import fuzzydsl
-from fuzzydsl.compiler.program import is_row_by_row
 
 
 def is_exact(description, name):
@@ -45,7 +44,7 @@ def assert_agree(description, rows, everywhere=True):
     assert_close(description, plain, expected)
     assert counts == flags
     others = [model.predictor.compiled(rows), run_emitted(model, rows)] if everywhere else []
-    if not any(map(is_row_by_row, model.predictor.program.code.row)):
+    if model.predictor.is_uniform:
         others.append(model.predictor.by_column(rows))
     for values, counts in others:
         assert_close(description, values, plain, same_method=True)
@@ -177,3 +176,9 @@ def test_ten_thousand_rules():
         "or": "max",
     }
     assert_agree(description, [[0.2, 0.7], [41.3, 77.7], [98.9, 98.6]])
+
+
+def test_columns_divide_by_a_zero_that_is_the_same_in_every_row():
+    model = fuzzydsl.parse("input a { t = ramp(0, 1) }; output y; rules { if a is not any t then y = 1 }")
+    traced, rows = model.runner.traced, np.array([[0.0], [0.5]])
+    np.testing.assert_equal(traced.by_column(rows), traced.interpreted(rows))

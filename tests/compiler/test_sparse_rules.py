@@ -10,7 +10,6 @@ import pytest
 import fuzzydsl
 from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.compiler.predictor import Predictor
-from fuzzydsl.compiler.program import is_row_by_row
 
 sys.path.append(str(Path(__file__).parents[1] / "targets"))
 from runners import imported, run_c, run_js, run_onnx
@@ -58,7 +57,7 @@ def rows(count):
 
 
 def dense(model, table):
-    assert any(map(is_row_by_row, model.predictor.program.code.row))
+    assert not model.predictor.is_uniform
     return Predictor(model.definition, program=lower(model.definition, flat=True)).interpreted(table)
 
 
@@ -102,4 +101,4 @@ def test_kernels_and_targets_descend_the_tree(kind, tmp_path):
 def test_a_zero_that_does_not_silence_a_rule_is_not_skipped(change):
     text = str(grid("mamdani", 0))
     assert change[0] in text
-    assert not any(map(is_row_by_row, lower(fuzzydsl.parse(text.replace(*change)).definition).code.row))
+    assert fuzzydsl.parse(text.replace(*change)).predictor.is_uniform
