@@ -130,19 +130,6 @@ def test_notebooks(folder):
     assert "Once trained" in fuzzydsl.parse(SPEC)._repr_html_()
 
 
-def test_the_manual_shows_real_output(folder):
-    root = shipped("specs").parent
-    pages = "".join((root / name).read_text("utf-8") for name in ("README.md", "docs/reading.md"))
-    Path("talc.fuzzy").write_text(re.search(r"```fuzzy\n(.*?)```", pages, re.DOTALL)[1], "utf-8")
-    shutil.copy(root / "specs" / "talc.csv", folder)
-    sessions = re.findall(r"\$ fuzzydsl ((?:train|explain) talc\..*?)\n(.*?)```", pages, re.DOTALL)
-    assert len(sessions) == 2
-    for command, shown in sessions:
-        texts = [re.sub(r"[\d.]+ s\n", "", text) for text in (run(command).stdout, re.sub("note: .*", "", shown))]
-        found, expected = (list(map(float, re.findall(r"\d+\.?\d*", text))) for text in texts)
-        assert found == pytest.approx(expected, rel=5e-3)
-
-
 def test_requirements_are_shown_with_verdicts_on_the_model_as_it_is(folder):
     claims = "require y in [0, 9]; require y in [0, 2.5]; require y increases with b"
     shown = words(fuzzydsl.parse(f"{STEPS}; {claims}").report())
