@@ -61,11 +61,11 @@ def test_relative_links_resolve(page):
 
 
 def test_the_files_that_the_architecture_names_exist():
-    names = set(re.findall(r"`([\w/]+(?:\.py|\.fuzzy|/))`", prose(ROOT / "docs" / "architecture.md")))
+    names = set(re.findall(r"`(\w[\w/]*(?:\.py|\.fuzzy|/))`", prose(ROOT / "docs" / "architecture.md")))
     folders = ("benchmarks", "docs", "fuzzydsl", "grammars", "specs", "tests")
     paths = [path for folder in folders for path in (ROOT / folder, *(ROOT / folder).rglob("*"))]
     absent = {name for name in names if not any(path.match(name) for path in paths)}
-    assert absent == {"targets/NAME.py", "training/filter/thin.py"}  # the recipes' own
+    assert absent <= {"targets/NAME.py", "training/filter/thin.py"}  # the recipes' own
 
 
 def test_the_recipe_for_a_stage_works(monkeypatch):

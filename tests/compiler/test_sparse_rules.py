@@ -1,5 +1,6 @@
 """Rule bases that are run as a tree, against the same models with every rule worked out."""
 
+import ast
 import sys
 from itertools import product
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 import fuzzydsl
 from fuzzydsl.compiler.lowering import lower
 from fuzzydsl.compiler.predictor import Predictor
+from fuzzydsl.compiler.source import PLAIN, Printer, sizes_of
 
 sys.path.append(str(Path(__file__).parents[1] / "targets"))
 from runners import imported, run_c, run_js, run_onnx
@@ -85,6 +87,19 @@ def test_kernels_and_targets_descend_the_tree(kind, tmp_path):
     ]
     for found in results:
         np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+def test_a_printer_spells_every_scalar_as_a_language_with_sigils_needs():
+    class Marking(Printer):
+        def scalar(self, name):
+            return f"my_{name}"
+
+    program = grid("sugeno", 1).predictor.program
+    lines = Marking(PLAIN, sizes_of(program)).statements([*program.code.prepare, *program.code.row])
+    names = {node.id for node in ast.walk(ast.parse("\n".join(lines))) if isinstance(node, ast.Name)}
+    unmarked = {name for name in names if not name.startswith("my_")} - {array.name for array in program.arrays}
+    assert {"my_k", "my_t1", "my_total"} <= names
+    assert unmarked <= {"abs", "divide", "inf", "int", "nan", "range"}
 
 
 @pytest.mark.parametrize(
