@@ -32,10 +32,14 @@ def differentiate(code: Code, varied: Varied) -> Derivative:
     writes, active = list(writes_in((*code.prepare, *code.row))), {table.name for table, _, _ in varied}
     while grown := {w.place.storage or "" for w in writes if _sources(w.value) & active} - active:
         active |= grown
-    pairs = [_kept(s, tuple(_reversed((s,), active)), at) for at, s in enumerate(_taped(code.row, active))]
-    forward = Code(code.prepare, tuple(statement for statement, _ in pairs))
-    backward = Code(tuple(_reversed(code.prepare, active)), tuple(s for _, undone in reversed(pairs) for s in undone))
-    still = {
+    row, row_backward = list[Statement](), list[Statement]()
+    for number, statement in enumerate(_taped(code.row, active)):
+        saving, undone = _kept(statement, tuple(_reversed((statement,), active)), number)
+        row.append(saving)
+        row_backward[:0] = undone
+    forward = Code(code.prepare, tuple(row))
+    backward = Code(tuple(_reversed(code.prepare, active)), tuple(row_backward))
+    still = {  # the adjoints of the columns that are not varied
         adjoint_array(table)[width * symbol("k") + column]
         for table, width, columns in varied
         for column in set(range(width)) - set(columns)

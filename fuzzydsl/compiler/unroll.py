@@ -35,10 +35,10 @@ def unroll(program: Program, limit: float = inf) -> Unrolled:
                 new[node] = (whole if node.is_whole else real)(tables[node.value].values[args[0].value])
             elif node.storage:
                 new[node] = known[node.value[args[0]] if args else node]
+            elif node.op == "symbol":
+                new[node] = whole(symbols[node.value])
             else:
-                new[node] = (
-                    whole(symbols[node.value]) if node.op == "symbol" else apply(node.op, *args) if args else node
-                )
+                new[node] = apply(node.op, *args) if args else node
         return new[root]
 
     def run(statements: Iterable[Statement]) -> None:

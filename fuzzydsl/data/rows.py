@@ -173,7 +173,7 @@ class Rows:
         return len(self.index)
 
     def __getitem__(self, chosen: Indices | Flags | slice) -> Rows:
-        """All of them are not copied."""
+        """To choose every row, in order, copies nothing."""
         every = np.arange(len(self))
         places = every[chosen] if isinstance(chosen, slice) or chosen.dtype != bool else np.flatnonzero(chosen)
         if np.array_equal(places, every):

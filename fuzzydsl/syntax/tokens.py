@@ -9,6 +9,8 @@ from lark.lexer import TerminalDef
 
 from fuzzydsl.syntax.tree import RESERVED
 
+_Found = tuple[str, str, int, int]  # a token's type and text, and its start and end within a word
+
 
 class Token:
     """What lark's parser needs of a token, at a fraction of the cost of its own class."""
@@ -25,33 +27,32 @@ def tokeniser(terminals: Iterable[TerminalDef]) -> Callable[[str], list[Token]]:
     types = {text: literals[text] for text in (*signs, *RESERVED)}
     groups = {t.name: t.pattern.value for t in terminals if t.pattern.type == "re"}
     groups |= {"SIGN": "|".join(map(re.escape, signs)), "LINE": r"\n", "END": ";", "COMMENT": "#.*", "STRAY": r"\S"}
+    # The text is cut into words, each a token with the space before it, and then each distinct word is classified.
+    # `findall` gives whole words only so long as no terminal has a capturing group.
     padded = re.compile(r"[^\S\n]*+(?:" + "|".join(groups.values()) + r"|\Z)")
     named = re.compile(r"[^\S\n]*+(?:" + "|".join(f"(?P<{name}>{group})" for name, group in groups.items()) + ")")
 
-    def classified(word: str) -> tuple[str, str, int, int] | None:
-        """The token in a word that has its leading space, if there is one."""
-        if not ((match := named.match(word)) and (kind := match.lastgroup)):
+    def classified(word: str) -> _Found | None:
+        if not ((match := named.match(word)) and (kind := match.lastgroup)):  # space at the end of the text
             return None
         text, start = match[kind], match.start(kind)
-        return (
-            _wide_name(text, start)
-            if kind == "NAME" and not text.isascii()
-            else (types.get(text, kind), text, start, len(word))
-        )
+        if kind == "NAME" and not text.isascii():
+            return _wide_name(text, start)
+        return types.get(text, kind), text, start, len(word)
 
     def tokenise(source: str) -> list[Token]:
         words = padded.findall(source)
-        known = {word: classified(word) for word in set(words)}  # most words of a long spec are repeats
+        known = {word: classified(word) for word in set(words)}
         return [
-            Token(token[0], token[1], at + token[2], at + token[3])
+            Token(found[0], found[1], at + found[2], at + found[3])
             for word, at in zip(words, accumulate(map(len, words), initial=0), strict=False)
-            if (token := known[word])
+            if (found := known[word])
         ]
 
     return tokenise
 
 
-def _wide_name(text: str, start: int) -> tuple[str, str, int, int]:
+def _wide_name(text: str, start: int) -> _Found:
     if not text.startswith("`"):
         for place, character in enumerate(text):
             if not (f"_{character}" if place else character).isidentifier():

@@ -57,8 +57,8 @@ def _compare(model: Model, own: Callable[[int], Results], written: Export, tool:
         if twin.defuzzify and twin.method in SET_METHODS and twin.defuzzify != model.all_outputs[name].defuzzify
     ]
     causes += [f"drops rules weaker than {spell_float(LEAST_STRENGTH)}"] * target.drops_weak_rules
-    rows = ROWS if causes else CHECKED_ROWS
-    our_results, their_results, sizes = own(rows), _results(model, theirs, rows), []
+    count = ROWS if causes else CHECKED_ROWS
+    our_results, their_results, sizes = own(count), _results(model, theirs, count), []
     for output in model.outputs:
         twin, ours = twins[output.name], our_results[output.name]
         if size := _difference(output, twin, ours, their_results[twin.name], target.is_fuzzylite):
@@ -70,7 +70,7 @@ def _compare(model: Model, own: Callable[[int], Results], written: Export, tool:
         message = f"error: {title} would not give this model's results from a .{target.format} file"
         raise FuzzyError(f"{message}\n = {sizes[0]}; the targets that are code, such as `c`, take any model")
     if sizes:
-        yield f"{title} {' and '.join(causes) or 'samples otherwise'}: on {rows:,} random rows, {'; '.join(sizes)}"
+        yield f"{title} {' and '.join(causes) or 'samples otherwise'}: on {count:,} random rows, {'; '.join(sizes)}"
 
 
 def _difference(output: Output, twin: Output, ours: list[float], theirs: list[float], interpolates: bool) -> str:

@@ -86,7 +86,8 @@ def _memberships(working: Working, missing: Sequence[str], lower: bool) -> Membe
 
 
 def _degree(term: Term, x: float, lower: bool) -> float:
-    return 0.0 + (min(term.degree(x), term.lower.degree(x)) if lower and term.lower else term.degree(x))
+    degree = min(term.degree(x), term.lower.degree(x)) if lower and term.lower else term.degree(x)
+    return degree + 0.0  # never a truth value, or -0
 
 
 def _beyond(model: Model, variable: Input, value: float) -> str:

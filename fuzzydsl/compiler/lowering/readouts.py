@@ -31,8 +31,9 @@ class Readouts:
 
     def finish(self, readings: Array, degrees: Array) -> Program:
         self._copy("readings", len(self.premises.readings), readings.__getitem__)
-        for key, lower in [("strengths", False), ("lower strengths", True)][: 1 + self.premises.has_intervals]:
-            self._strengths(key, degrees, lower)
+        self._strengths("strengths", degrees, lower=False)
+        if self.premises.has_intervals:
+            self._strengths("lower strengths", degrees, lower=True)
         for output, defuzzifier, results in self.noted:
             start = self._reserve((output.name, "result"), len(results))
             self.build.assign(*(Write(OUTPUTS[start + place], result) for place, result in enumerate(results)))
@@ -43,7 +44,9 @@ class Readouts:
     def _strengths(self, key: str, degrees: Array, lower: bool) -> None:
         known = self.premises.by_rule
         gates = [known.get((index, lower)) or known.get((index, False)) for index in range(len(self.premises.rules))]
-        lines = [n for g in gates for n in ((g[0].place, 1 + g[1]) if g and g[0].place >= 0 else (0, 0))]
+        lines: list[int] = []
+        for gate, log in (found or (None, False) for found in gates):
+            lines += (gate.place, 2 if log else 1) if gate and gate.place >= 0 else (0, 0)
         table = self.build.indices(key.upper(), lines, "each rule's degree; 1 if it is plain, 2 if a logarithm", 2)
 
         def logarithm(k: Node) -> Node:

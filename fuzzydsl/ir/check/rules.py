@@ -90,9 +90,12 @@ class RuleChecker:
     def premise(self, node: Node) -> Premise:
         if node.kind == "is":
             words = node.children
-            key = (words[0].text, words[1].text, words[1].kind) if len(words) == 2 else None
-            if not (key and (test := self.tests.get(key))):
-                test = self.tests[key] = self.gradable(self.test(node, self.subject(words[0])), words[-1])
+            key = (words[0].text, words[1].text, words[1].kind) if len(words) == 2 else None  # with no hedge
+            if key in self.tests:
+                return self.tests[key]
+            test = self.gradable(self.test(node, self.subject(words[0])), words[-1])
+            if key:
+                self.tests[key] = test
             return test
         if node.kind == "hedged":
             hedge = self.scope.hedge(node.children[0])
