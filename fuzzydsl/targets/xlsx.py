@@ -85,22 +85,15 @@ def _fill(book: Any, model: Model, headings: list[str], row: list[str], rows: in
             sheet.data_validation(
                 1, place, rows, place, {"validate": "list", "source": list(variable.categories.labels)}
             )
+    for place, (variable, span) in enumerate(zip(model.inputs, ends, strict=True)):
+        categories = variable.categories
+        example = next(iter(categories.values.values())) if categories else float(f"{sum(span) / 2:.4g}")
+        write = sheet.write_string if isinstance(example, str) else sheet.write_number
+        write(1, place, example, typed)
+        for line in range(2, rows + 1):
+            sheet.write_blank(line, place, None, typed)
     lettered = list(map(_lettered, row))
     for line in range(1, rows + 1):
-        for place, (variable, span) in enumerate(zip(model.inputs, ends, strict=True)):
-            example = (
-                next(iter(variable.categories.values.values()))
-                if variable.categories
-                else float(f"{sum(span) / 2:.4g}")
-            )
-            write = (
-                sheet.write_blank
-                if line > 1
-                else sheet.write_string
-                if isinstance(example, str)
-                else sheet.write_number
-            )
-            write(line, place, example, typed)
         for place, pieces in enumerate(lettered, count):
             style = answer if place < count + len(model.outputs) else faint if place < len(headings) else None
             sheet.write_formula(line, place, str(line + 1).join(pieces), style, "")  # no value: it is worked out

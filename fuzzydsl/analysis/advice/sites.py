@@ -52,6 +52,6 @@ class Sites:
             yield from (Written(rule, block, lines[next(tests_in(rule.premise)).term]) for rule in item.rules)
 
 
-def listing(texts: Sequence[str], joint: str = "and", most: int = 3) -> str:
-    shown = [*texts[:most], f"{len(texts) - most:,} more"] if len(texts) > most + 1 else list(texts)
+def listing(texts: Sequence[str], joint: str = "and") -> str:
+    shown = [*texts[:3], f"{len(texts) - 3:,} more"] if len(texts) > 4 else list(texts)
     return f" {joint} ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

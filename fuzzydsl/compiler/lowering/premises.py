@@ -81,9 +81,9 @@ class Premises:
         """Of a part of this rule's premise."""
         return self._premise(part, firing, False, False)
 
-    def written(self, index: int, degrees: Array, lower: bool = False) -> Node:
+    def written(self, index: int, degrees: Array) -> Node:
         """Where a rule's strength can be read after a row; nan if no result needs it."""
-        gate, log = self.by_rule.get((index, lower and self.has_intervals), (None, False))
+        gate, log = self.by_rule.get((index, False), (None, False))
         if gate is None or gate.place < 0:
             return real(nan)
         return apply("exp", degrees[gate.place]) if log else degrees[gate.place]
