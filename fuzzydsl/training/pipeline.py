@@ -100,10 +100,11 @@ class Pipeline:
 
         context = replace(context, rows=candidate.rows, title=title)
         context.advance(0, 1)
-        context = replace(context, keep=lambda make: self.offer(title, partial(draft, make)))
+        # `draft` must not hold this one, which holds it: the cycle would keep every fold's rows in memory.
+        offering = replace(context, keep=lambda make: self.offer(title, partial(draft, make)))
         stays = filters or self.is_timed or not candidate.path
         try:
-            model, kept, records = remote.call(_staged, step, candidate.model, context, here=stays, watched=True)
+            model, kept, records = remote.call(_staged, step, candidate.model, offering, here=stays, watched=True)
         except Refusal as refusal:
             raise self.located(step.span, refusal) from None
         context, rows = replace(context, **records), kept or candidate.rows

@@ -1,5 +1,7 @@
 """The measures, and cross-validation."""
 
+import gc
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -7,6 +9,8 @@ from threadpoolctl import threadpool_limits
 from training_kit import GRID, fit, rmse, spec, surface
 
 import fuzzydsl
+from fuzzydsl.data.rows import Rows
+from fuzzydsl.syntax.garbage import uncollected
 from fuzzydsl.training import validation
 from fuzzydsl.training.scores import measures
 
@@ -124,3 +128,16 @@ def test_numbers_that_are_already_trained_cannot_be_cross_validated():
 def test_too_few_rows_for_the_folds():
     with pytest.raises(fuzzydsl.DataError, match="too little data for 5 folds: 4 rows"):
         fuzzydsl.evaluate(spec(GRID), surface(4))
+
+
+def test_a_finished_fold_is_freed_without_the_cycle_collector():
+    """Which a command puts off for long."""
+
+    def alive():
+        return sum(type(each) is Rows for each in gc.get_objects())
+
+    gc.collect()
+    with uncollected():
+        before = alive()
+        fuzzydsl.evaluate(spec(ONE_PLANE), surface(), folds=6, jobs=1)
+        assert alive() == before
