@@ -13,7 +13,6 @@ from fuzzydsl import parallel
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.data.rows import Dataset, Rows, open_table
 from fuzzydsl.data.split import Folds, folds, is_ordered
-from fuzzydsl.data.table import Table
 from fuzzydsl.errors import FuzzyError, suggestion
 from fuzzydsl.ir.model import Data, Model
 from fuzzydsl.training import journal, remote
@@ -88,7 +87,7 @@ def evaluate(
         studies = [
             study
             for recipe, rows, check in zip(recipes, everything, checks, strict=True)
-            for study in _studies(recipe, rows, check, _scorable(everything, rows.dataset.table), scheme, sweeps)
+            for study in _studies(recipe, rows, check, _scorable(everything, rows), scheme, sweeps, session.progress)
         ]
         jobs = [(study, job) for study in studies for job in study.jobs]
         remote.expect(max(map(len, everything), default=0), len(jobs))
@@ -111,8 +110,9 @@ def _recipe(spec: Model, peers: list[Model]) -> Recipe:
     return recipe
 
 
-def _scorable(everything: list[Rows], table: Table) -> np.ndarray[Any, Any]:
-    """The rows that every spec of this table can be scored on."""
+def _scorable(everything: list[Rows], own: Rows) -> np.ndarray[Any, Any]:
+    """The rows that every spec of the same table can be scored on."""
+    table = own.dataset.table
     complete_rows = [rows.complete()[0].index for rows in everything if rows.dataset.table is table]
     return np.all([np.isin(np.arange(table.rows), index) for index in complete_rows], axis=0)
 
@@ -162,7 +162,13 @@ class _Study:
 
 
 def _studies(
-    recipe: Recipe, rows: Rows, check: Rows | None, scorable: Any, scheme: Scheme, sweeps: Sequence[Sweep]
+    recipe: Recipe,
+    rows: Rows,
+    check: Rows | None,
+    scorable: Any,
+    scheme: Scheme,
+    sweeps: Sequence[Sweep],
+    progress: Report | None,
 ) -> Iterator[_Study]:
     notes: list[str] = []
     complete(rows, "row", notes)
@@ -173,6 +179,8 @@ def _studies(
         for number, own in enumerate(seed.spawn(scheme.folds)):
             rivals = journal.remembered("rivals", partial(_rivals, parts, number, own)) if scheme.baselines else {}
             jobs.append(_Job(repeat, number + 1, parts, check, own, rivals))
+            if rivals and progress:
+                progress(f"{recipe.spec.name} baselines", len(jobs), scheme.repeats * scheme.folds, None)
     for setting, steps in swept(recipe.plan.steps, sweeps, recipe.spec.origin.scope):
         variant = copy(recipe)
         variant.plan = replace(recipe.plan, steps=steps)

@@ -187,9 +187,10 @@ class _Chooser:
             for words, names in (("logarithms of", logged), ("leaving out", dropped))
             if names
         ]
-        errors = ", ".join(
-            f"{t.size}: {headline(self.spec, (best if t.size == best.size else t).loss, unit):.4g}" for t in tried
-        )
+        shown = [best if trial.size == best.size else trial for trial in tried]
+        errors = ", ".join(f"{trial.size}: {headline(self.spec, trial.loss, unit):.4g}" for trial in shown)
+        if any(trial.size > best.size and trial.loss < best.loss for trial in shown):
+            errors += "; the gain from more rules is too small or too uneven to rely on"
         self.context.notes.extend([f"chose {'; '.join(choices)}", f"held-out error by number of rules: {errors}"])
 
 
