@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Flags, Floats, Indices, evaluate_columns
 from fuzzydsl.data.binding import Binding
 from fuzzydsl.data.headings import Wanted, tidy
@@ -76,6 +77,12 @@ def _coded(cells: Any, model: Model) -> Any:
     ).T
 
 
+def _copy(values: Floats, room: Floats, size: int = 2**18) -> None:
+    """On all cores, as the first touch of fresh memory is slow."""
+    pieces = [slice(start, start + size) for start in range(0, len(room), size)]
+    list(parallel.spread(lambda piece: np.copyto(room[piece], values[piece]), pieces))
+
+
 class Dataset(Binding):
     """A table as one model sees it."""
 
@@ -112,7 +119,7 @@ class Dataset(Binding):
         self.table.fetch(*self.required(variables))
         matrix = np.empty((len(variables), self.count))
         for row, source in zip(matrix, map(self.source, variables), strict=True):
-            row[:] = values = self.evaluate(source)
+            _copy(values := self.evaluate(source), row)
             if isinstance(source, Name):  # so that a column is held only once
                 self.columns[source.name] = row
                 self.table.swap(self.heading(source.name), values, row)
