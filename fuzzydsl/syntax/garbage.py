@@ -1,4 +1,4 @@
-"""A large spec is a million small objects and no garbage. To search them for it would double the time to load."""
+"""A large spec or a compilation makes a million small objects. To search them for garbage can double its time."""
 
 import gc
 from collections.abc import Iterator

@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from fuzzydsl import files
 from fuzzydsl.errors import FuzzyError
+from fuzzydsl.syntax.garbage import uncollected
 
 _loading = threading.Lock()
 if hasattr(os, "register_at_fork"):  # a child must not inherit numba's locks from a thread that it does not have
@@ -62,7 +63,8 @@ def _load(name: str, source: str, path: Path | None) -> bool:
     module = sys.modules[name] = ModuleType(name)  # numba's cache finds a function's globals by its module's name
     vars(module).update(__file__=str(path), CACHED=path is not None)
     try:
-        exec(compile(source, str(path or f"<{name}>"), "exec"), vars(module))
+        with uncollected():
+            exec(compile(source, str(path or f"<{name}>"), "exec"), vars(module))
     except BaseException:
         del sys.modules[name]
         raise

@@ -6,7 +6,7 @@ without asking the loop vectoriser, and accumulators stay in registers across th
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 from llvmlite import ir
 from numba import types
@@ -49,16 +49,31 @@ def _broadcast(context: Any, builder: Any, source: Any, target: Lanes, value: An
     return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
 
 
+class FirstTemplate(AbstractTemplate):
+    """numba tries the typing rules for a named target before its many generic ones, so kernels compile sooner."""
+
+    metadata: ClassVar[dict[str, str]] = {"target": "cpu"}
+
+
 def _define(functions: list[Any], takes: Lanes, gives: Lanes, emit: Callable[..., Any], arity: int = 2) -> None:
     """Give operators a meaning on lanes. A scalar beside a vector is broadcast."""
 
-    class Typing(AbstractTemplate):
+    class Typing(FirstTemplate):
         def generic(self, args: tuple[Any, ...], keywords: Any) -> Any:
             return gives(*[takes] * arity) if takes in args else None
 
     for function in functions:
         infer_global(function)(type("Typing", (Typing,), {}))
         lower_builtin(function, *[Lanes] * arity)(lambda context, builder, signature, args: emit(builder, *args))
+
+
+@infer_global(operator.add)
+@infer_global(operator.mul)
+class _Scalars(FirstTemplate):
+    """As numba itself would have it, after far longer. Every address is such a sum."""
+
+    def generic(self, args: tuple[Any, ...], keywords: Any) -> Any:
+        return args[0](*args) if args in ((types.int64,) * 2, (types.float64,) * 2) else None
 
 
 def llvm_call(builder: Any, name: str, *args: Any) -> Any:

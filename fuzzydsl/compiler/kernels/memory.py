@@ -7,10 +7,10 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import lower_builtin
-from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.core.typing.templates import infer_global
 from numba.extending import intrinsic, models, register_model
 
-from fuzzydsl.compiler.kernels.lanes import LANES, vector
+from fuzzydsl.compiler.kernels.lanes import LANES, FirstTemplate, vector
 
 _WORD, _INDEX, _DOUBLE = ir.IntType(64), ir.IntType(32), ir.DoubleType()
 
@@ -40,13 +40,13 @@ class _Model(models.PrimitiveModel):
 
 
 @infer_global(operator.getitem)
-class _Get(AbstractTemplate):
+class _Get(FirstTemplate):
     def generic(self, args: Any, keywords: Any) -> Any:
         return args[0].element(args[0], types.int64) if isinstance(args[0], Pointer) else None
 
 
 @infer_global(operator.setitem)
-class _Set(AbstractTemplate):
+class _Set(FirstTemplate):
     def generic(self, args: Any, keywords: Any) -> Any:
         return types.none(args[0], types.int64, args[0].element) if isinstance(args[0], Pointer) else None
 
