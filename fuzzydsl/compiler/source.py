@@ -11,6 +11,7 @@ from fuzzydsl.compiler.program import Assign, Loop, Program, Statement, Write, i
 
 CHOICE, OR, AND, COMPARISON, SUM, PRODUCT, UNARY, ATOM = range(8)
 _LONGEST = 72  # a longer expression gets a name
+_REPEATS = 12  # as does a part of an address that is used more often, which saves time in Python and numba
 
 
 class Form(NamedTuple):
@@ -93,7 +94,8 @@ class Printer:
         lines, texts = [], dict[Node, tuple[str, int]]()
         for node in nodes:
             text, binding = (self.names[node], ATOM) if node in self.names else self._text(node, texts)
-            shared = uses[node] > 1 and node.args and node not in self.names and (node.varies or not node.is_whole)
+            is_address = node.is_whole and not node.varies
+            shared = uses[node] > (_REPEATS if is_address else 1) and node.args and node not in self.names
             if shared or node.storage in unstable or (len(text) > _LONGEST and node not in roots):
                 name = self.scalar(f"t{next(self.temporaries)}")
                 lines.append(self.naming(name, node, text))
