@@ -9,7 +9,7 @@ python3 run.py survey [GROUP...]    time every feature at two sizes, beside stra
 python3 run.py accuracy [STUDY...]  compare auto with other learners
 python3 run.py papers [SYSTEM...]   measure the three reference systems over 10 seeds
 python3 run.py trust PART           measure the verifier, the proved talc model or the intervals
-python3 run.py scale [FIGURE...]    measure time and memory on a million rows, and the gain from a second core
+python3 run.py scale [FIGURE...]    measure time and memory on a million rows, a second core, and compiling
 """
 
 # Old Pythons must be able to read this file, to reach the message about versions.

@@ -1,4 +1,4 @@
-"""How time and memory grow with the rows, and what a second core gives. The tables are simulated."""
+"""How time and memory grow with simulated rows, what a second core gives, and what an empty cache costs."""
 
 import argparse
 import os
@@ -86,13 +86,13 @@ def stages(options):
         print(f"{name:18}{short:7.2f} s{long:9.2f} s{long / short:7.1f}{peak / 1e6:6.0f} MB", flush=True)
 
 
-def command(*arguments, folder):
+def command(*arguments, folder, **variables):
     """The seconds, processor seconds and peak megabytes of a fresh process."""
     started = time.perf_counter()
     process = subprocess.run(
         [sys.executable, "-c", WATCHER, sys.executable, "-m", "fuzzydsl", *map(str, arguments)],
         cwd=folder,
-        env=os.environ | {"PYTHONPATH": str(ROOT)},
+        env=os.environ | {"PYTHONPATH": str(ROOT)} | variables,
         stdout=subprocess.PIPE,
     )
     if process.returncode:
@@ -155,8 +155,17 @@ def files(options):
         print(f"predicting: {ours:.1f} s in {megabytes:.0f} MB; pyarrow reads and writes it in {theirs:.1f} s")
 
 
+def compiling(options):
+    """Each shipped spec's first run with an empty cache, less its second. One with no data is only compiled."""
+    for path in sorted((ROOT / "specs").glob("*.fuzzy")):
+        job = ("train", path, "--jobs", 1) if fuzzydsl.load(path).definition.data else ("compile", path)
+        with tempfile.TemporaryDirectory() as folder:
+            first, second = (command(*job, folder=folder, FUZZYDSL_CACHE=folder)[0] for _ in range(2))
+        print(f"{path.stem:20}{first - second:5.1f} s", flush=True)
+
+
 def main():
-    figures = {figure.__name__: figure for figure in (stages, auto, predict, cascade, files)}
+    figures = {figure.__name__: figure for figure in (stages, auto, predict, cascade, files, compiling)}
     parser = argparse.ArgumentParser(prog="run.py scale", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="FIGURE", help=f"{', '.join(figures)} (default: all)")
     parser.add_argument("--only", nargs="+", choices=STAGES, metavar="METHOD", help="of `stages`")
