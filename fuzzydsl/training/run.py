@@ -51,7 +51,7 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, se
     split_seed, fit_seed = run_seeds(np.random.SeedSequence(seed))
     everything, notes = read_rows(recipe.spec, data), list[str]()
     require_rows(everything, 2)
-    test = 0.0 if final else DEFAULT_SHARE if stated.test is None else stated.test
+    test = 0.0 if final else _stated_parts(stated)[0]
     divided = divide(everything, test, 0.0 if final and not recipe.chooses else check_share(recipe), split_seed)
     if final and isinstance(stated.test, Path):
         notes.append("the file of test rows is not trained on; add its rows to the data to use them")
@@ -129,7 +129,7 @@ def recorded_split(model: Model, rows: Rows) -> dict[str, Rows] | None:
     record = model.trained
     if not record or record.data_sha256 != data_id(rows):
         return None
-    (test, check), checks = _stated_parts(model), record.check_rmse or record.check_accuracy
+    (test, check), checks = _stated_parts(model.data), record.check_rmse or record.check_accuracy
     if any(isinstance(part, Path) and not part.exists() for part in (test, check)) or (checks and not record.split_id):
         return None
     split = _drawn_again(record, rows, test, check if checks else 0.0)
@@ -140,12 +140,13 @@ def recorded_split(model: Model, rows: Rows) -> dict[str, Rows] | None:
 
 def without_test_rows(model: Model, rows: Rows) -> Rows:
     """Of the table that the model was trained on. Unlike the whole split, this needs no other file."""
-    test, _ = _stated_parts(model)
+    test, _ = _stated_parts(model.data)
     return _drawn_again(model.trained or Trained(), rows, 0.0 if isinstance(test, Path) else test, 0.0).train
 
 
-def _stated_parts(model: Model) -> list[float | Path]:
-    stated = model.data or Data()
+def _stated_parts(data: Data | None) -> list[float | Path]:
+    """The test rows and the check rows."""
+    stated = data or Data()
     return [DEFAULT_SHARE if part is None else part for part in (stated.test, stated.check)]
 
 

@@ -191,7 +191,7 @@ def _fold(recipe: Recipe, job: _Job) -> Fold:
     fitted, scored = job.folds[job.number - 1]
     winner = fit_fold(recipe, fitted, job.check, job.seed)
     predictor = Predictor(winner.model)
-    predictor.budget = 0  # for plain Python, since training has loaded the kernel
+    predictor.budget = 0  # straight to the kernel, which training has loaded
     found = assess(predictor, scored, linear_fit(fitted))
     found.notes.extend([CUT_SHORT] * winner.is_cut_short)
     return Fold(job.repeat, job.number, len(winner.model.rules), *found)
