@@ -3,7 +3,7 @@
 Families, hedges, norms and methods have the language's names. Each part knows its place in the file that it came from.
 """
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 from math import inf
@@ -11,11 +11,13 @@ from typing import NamedTuple
 
 from fuzzydsl.formats.dialects import Dialect
 from fuzzydsl.ir.defuzzifiers import Defuzzifier
-from fuzzydsl.ir.expressions import Call, Constant, Expression, Name
+from fuzzydsl.ir.expressions import Call, Constant, Expression, Name, walk
 from fuzzydsl.syntax.diagnostics import Located, Span
 
 NOWHERE = Span(0, 1)
 MAX_CORNERS = 40  # of a polyline that becomes a formula
+NEAR_SAMPLES = 2.5  # within so many of a constant lies the spike that stands in for it
+FAINT = 1e-300  # the weight of a rule that stands in for the defaults
 ARGUMENT = Name("")  # in a term's formula, the value being graded; no variable can have this name
 
 
@@ -28,6 +30,7 @@ class Term:
     numbers: tuple[float, ...] = ()
     height: float = 1.0
     formula: Expression | None = None
+    inverse: Expression | None = None  # of a degree, for a tool that cannot invert the family
     fixed: bool = False
     at: Located = NOWHERE
     notes: list[str] = field(default_factory=list)
@@ -35,6 +38,11 @@ class Term:
     @property
     def is_equation(self) -> bool:
         return self.family in ("constant", "function")
+
+    @property
+    def reads_strength(self) -> bool:
+        """Of an equation: in fuzzylite, its `x` is its rule's strength."""
+        return self.formula is not None and ARGUMENT in walk(self.formula)
 
 
 @dataclass(eq=False)
@@ -50,6 +58,7 @@ class Variable:
     default: float | None = None
     holds: bool = False  # its last result, where no rule fires
     hidden: bool = False
+    constants: list[float] = field(default_factory=list)  # for which its sets stand in
     at: Located = NOWHERE
     notes: list[str] = field(default_factory=list)
     _added: dict[tuple[object, ...], Term] = field(default_factory=dict)
@@ -144,6 +153,20 @@ class System:
         for part in (part for rule in self.rules for part in rule.conclusions):
             terms[part.variable].append(part.term)
         return terms
+
+    def scale(self, factor: float, terms: Iterable[Term]) -> None:
+        """Multiply the weights of all rules, and the heights of these terms."""
+
+        def times(number: float) -> float:
+            return float(f"{number * factor:.15g}")
+
+        for rule in self.rules:
+            rule.weight = times(rule.weight)
+        for term in terms:
+            if term.family == "points":
+                term.numbers = tuple(times(n) if place % 2 else n for place, n in enumerate(term.numbers))
+            else:
+                term.height = times(term.height)
 
     def names(self) -> "Names":
         """A source of names for further variables."""

@@ -210,5 +210,15 @@ class Model:
         first = next(conclusions, None)
         return any(term.name == first.term for term in output.equations) if isinstance(first, Is) else bool(first)
 
+    def propositions(self, output: Output) -> list[tuple[int, Is, Formula | None]]:
+        """The rules that conclude one of its terms: each one's place, that conclusion, and its implication."""
+        rules = enumerate((rule, block) for block in self.blocks for rule in block.rules)
+        return [
+            (index, part, block.implication)
+            for index, (rule, block) in rules
+            for part in rule.conclusions
+            if part.variable == output.name and isinstance(part, Is)
+        ]
+
     def aggregation(self, output: Output) -> Formula:
         return output.aggregate or self.origin.scope.norms["sum" if self.has_equations(output) else "max"]

@@ -3,107 +3,160 @@
 The file is imported again as each tool reads it, and both models are run on the same rows.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, partial
-from math import ceil, floor, isfinite, isnan, log10
+from functools import cached_property
+from math import ceil, floor, log10
+from typing import NamedTuple
 
+import numpy as np
+
+from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.compiler.predictor import Predictor
-from fuzzydsl.errors import FuzzyError
 from fuzzydsl.formats import dialects
 from fuzzydsl.formats.importing import import_model
-from fuzzydsl.formats.system import call
 from fuzzydsl.formats.writing import Export, export
-from fuzzydsl.formats.writing.adapting import LEAST_STRENGTH
+from fuzzydsl.formats.writing.target import Target
 from fuzzydsl.ir.defuzzifiers import SET_METHODS
-from fuzzydsl.ir.expressions import Name
-from fuzzydsl.ir.formulas import Formula
 from fuzzydsl.ir.model import Model
-from fuzzydsl.ir.rules import Connective, Rule
 from fuzzydsl.ir.spelling import spell_float
 from fuzzydsl.ir.variables import Output
 from fuzzydsl.syntax.diagnostics import Source, SpecError
-from fuzzydsl.targets import STAMP, Emitted, Options
+from fuzzydsl.targets import STAMP, Emitted, Options, fuzzylite6
 from fuzzydsl.targets.samples import sample_rows, spans
 
-ROWS = 2000  # on which a sampling error is measured
-CHECKED_ROWS = 200  # where the results should be equal
+ROWS = 2000
 EXACT = 1e-6  # of an output's range
-Results = dict[str, list[float]]  # by output
+SLIGHT = 1e-3  # of it, by which fuzzylite 6 may depart from the file, besides a sample of a set that it searches
+RARE = 0.01  # of the rows, in which samples may miss every set that fires
+Results = dict[str, Floats]  # by output
 
 
 def emit(model: Model, format: str, options: Options) -> Emitted:
-    written = export(model, format, options.tool, STAMP)
-    own = cache(partial(_results, model, model))  # which every tool is compared with
-    tools = written.target.tools if model.rules else ()
-    measured = [note for tool in tools for note in _compare(model, own, written, tool)]
-    for note in (*written.target.notes, *measured):
+    written = export(model, format, options.tool, STAMP, _Trial(model).vet)
+    for note in written.target.notes:
         options.note(note)
     return Emitted(written.text)
 
 
-def _compare(model: Model, own: Callable[[int], Results], written: Export, tool: str) -> Iterator[str]:
-    target, title = written.target, dialects.NAMED[tool].title
-    try:
-        theirs = import_model(Source(f"exported.{target.format}", written.bare), target.format, tool)[0]
-    except SpecError as error:
-        message = f"error: a .{target.format} file cannot hold this model"
-        raise FuzzyError(f"{message}\n = {error.diagnostics[0].message}") from None
-    theirs = _without_weak_rules(theirs) if target.drops_weak_rules else theirs
-    twins = {name: theirs.all_outputs[target.names[name]] for name in model.all_outputs}
-    causes = [
-        f"takes {twin.defuzzify.samples} samples of `{name}`" if twin.defuzzify.samples else f"integrates `{name}`"
-        for name, twin in twins.items()
-        if twin.defuzzify and twin.method in SET_METHODS and twin.defuzzify != model.all_outputs[name].defuzzify
-    ]
-    causes += [f"drops rules weaker than {spell_float(LEAST_STRENGTH)}"] * target.drops_weak_rules
-    count = ROWS if causes else CHECKED_ROWS
-    our_results, their_results, sizes = own(count), _results(model, theirs, count), []
-    for output in model.outputs:
-        twin, ours = twins[output.name], our_results[output.name]
-        if size := _difference(output, twin, ours, their_results[twin.name], target.is_fuzzylite):
-            sizes.append(size)
-        is_met = output.fallback is not None or any(map(isnan, ours))
-        if is_met and twin.fallback != output.fallback and not twin.holds:
-            yield f"where no rule fires, {title} gives {_default(twin)} for `{output.name}`, not {_default(output)}"
-    if sizes and not causes and not any(twin.method in SET_METHODS for twin in twins.values()):
-        message = f"error: {title} would not give this model's results from a .{target.format} file"
-        raise FuzzyError(f"{message}\n = {sizes[0]}; the targets that are code, such as `c`, take any model")
-    if sizes:
-        yield f"{title} {' and '.join(causes) or 'samples otherwise'}: on {count:,} random rows, {'; '.join(sizes)}"
+class _Gap(NamedTuple):
+    output: str
+    size: float
+    width: float  # of the range
+    lost: int  # rows for which only one gives a result
+
+    def __str__(self) -> str:
+        size = f"{_rounded_up(self.size)} ({_rounded_up(100 * self.size / self.width)}% of its range)"
+        lost = f", and in {self.lost:,} only one gives a result" * bool(self.lost)
+        return f"`{self.output}` differs by at most {size}{lost}"
 
 
-def _difference(output: Output, twin: Output, ours: list[float], theirs: list[float], interpolates: bool) -> str:
-    """In words, if there is one."""
-    low, high = spans([output], [ours])[0]
-    pairs = list(zip(ours, theirs, strict=True))
-    gap = max((abs(a - b) for a, b in pairs if not (isnan(a) or isnan(b))), default=0.0)
-    if interpolates and twin.defuzzify and twin.defuzzify.samples and twin.method == "bisector":
-        gap += (high - low) / twin.defuzzify.samples  # fuzzylite's lies between two samples
-    lost = sum(isnan(a) != isnan(b) for a, b in pairs)
-    if not lost and gap <= EXACT * max([high - low, *(abs(a) for a in ours if isfinite(a))]):
-        return ""
-    size = f"{_rounded_up(gap)} ({_rounded_up(100 * gap / (high - low))}% of its range)"
-    return f"`{output.name}` differs by at most {size}" + f", and in {lost:,} only one gives a result" * bool(lost)
+class _Trial:
+    def __init__(self, model: Model) -> None:
+        self.model, self.rows = model, np.array(sample_rows(model, ROWS))
+
+    @cached_property
+    def ours(self) -> Results:
+        return _results(self.model, self.rows)
+
+    def vet(self, written: Export) -> None:
+        """Note what sampling changes, and refuse a file that gives other results for any further cause."""
+        for tool in written.target.tools if self.model.rules else ():
+            self._compare(written, tool)
+
+    def _compare(self, written: Export, tool: str) -> None:
+        target, title = written.target, dialects.NAMED[tool].title
+        try:
+            theirs = import_model(Source(f"exported.{target.format}", written.bare), target.format, tool)[0]
+        except SpecError as error:
+            target.refuse(f"this model: {error.diagnostics[0].message}")
+        twins = {name: theirs.all_outputs[target.names[name]] for name in self.model.all_outputs}
+        causes = list(self._samplings(twins))
+        found = self._by_our_names(_results(theirs, self.rows), twins)
+        ours = {o.name: _defaulted(o, self.ours[o.name], found[o.name]) for o in self.model.outputs}
+        gaps = self._gaps(ours, found)
+        if gaps and not any(twin.method in SET_METHODS for twin in twins.values()):
+            target.refuse(f"this model, as {title} would give other results: {gaps[0]}")
+        for gap in gaps:
+            if gap.lost > max(1, RARE * ROWS) and not target.is_last_resort:
+                target.refuse(f"sets so narrow that samples miss them: {title} {' and '.join(causes)}, and {gap}")
+        if tool == "fuzzylite":
+            real = self._by_our_names(fuzzylite6.results(_undefaulted(theirs), self.rows, target.is_lifted), twins)
+            causes += self._departures(self._gaps(found, real), twins, target)
+            gaps = self._gaps(ours, real)
+        for output in () if target.has_default_rule else self.model.outputs:
+            self._compare_defaults(output, twins[output.name], tool, target)
+        if gaps:
+            sizes = f"on {ROWS:,} random rows, {'; '.join(map(str, gaps))}"
+            target.note(f"{title} {' and '.join(causes) or 'samples otherwise'}: {sizes}")
+
+    def _samplings(self, twins: dict[str, Output]) -> Iterator[str]:
+        changed: dict[int | None, list[str]] = {}
+        for name, twin in twins.items():
+            if (
+                twin.defuzzify
+                and twin.method in SET_METHODS
+                and twin.defuzzify != self.model.all_outputs[name].defuzzify
+            ):
+                changed.setdefault(twin.defuzzify.samples, []).append(f"`{name}`")
+        for count, names in changed.items():
+            yield f"{f'takes {count} samples of' if count else 'integrates'} {', '.join(names)}"
+
+    def _by_our_names(self, results: Results, twins: dict[str, Output]) -> Results:
+        return {output.name: results[twins[output.name].name] for output in self.model.outputs}
+
+    def _gaps(self, one: Results, other: Results) -> list[_Gap]:
+        gaps = []
+        for output in self.model.outputs:
+            a, b = one[output.name], other[output.name]
+            low, high = spans([output], [a])[0]
+            with np.errstate(invalid="ignore"):
+                sizes, lost = abs(a - b), int((np.isnan(a) != np.isnan(b)).sum())
+            size, rounding = np.fmax.reduce(sizes, initial=0), 1e-11 * abs(a[np.isfinite(a)]).max(initial=0)
+            if lost or size > EXACT * (high - low) + rounding:
+                gaps.append(_Gap(output.name, size, high - low, lost))
+        return gaps
+
+    def _departures(self, gaps: list[_Gap], twins: dict[str, Output], target: Target) -> list[str]:
+        """The causes of those that are worth a word."""
+        causes = list(fuzzylite6.causes(self.model))[target.is_lifted :]
+        for gap in gaps:
+            method = twins[gap.output].defuzzify
+            sample = 1 / method.samples if method and method.samples and method.method != "centroid" else 0
+            if gap.lost or gap.size > (SLIGHT + sample) * gap.width:
+                if not target.is_last_resort:
+                    how = " and ".join(causes) or "searches a set in its own way"
+                    target.refuse(f"results that fuzzylite 6 gets wrong: it {how}, so that {gap}")
+                return causes
+            if not sample:
+                return causes[: not target.is_lifted]
+        return []
+
+    def _compare_defaults(self, output: Output, twin: Output, tool: str, target: Target) -> None:
+        is_met = bool(np.isnan(self.ours[output.name]).any())
+        stops = tool == "octave" and twin.method not in SET_METHODS
+        if (is_met or output.fallback is not None) and (twin.fallback != output.fallback or stops):
+            if is_met and output.fallback is not None and not target.mends:
+                target.refuse(f"the `default` of `{output.name}`")
+            if not twin.holds:
+                instead = "stops" if stops else f"gives {_default(twin)} for `{output.name}`, not {_default(output)}"
+                target.note(f"where no rule fires, {dialects.NAMED[tool].title} {instead}")
 
 
-def _without_weak_rules(model: Model) -> Model:
-    def cut(rule: Rule) -> Rule:
-        strength = call("*", rule.weight.value if rule.weight else 1, Name("m"))
-        hedge = Formula("cut", ("m",), call("where", call(">=", strength, LEAST_STRENGTH), Name("m"), 0))
-        return replace(rule, premise=Connective("hedge", (rule.premise,), hedge))
-
-    return replace(model, blocks=tuple(replace(block, items=tuple(map(cut, block.rules))) for block in model.blocks))
+def _defaulted(output: Output, ours: Floats, theirs: Floats) -> Floats:
+    """A file may give the default by a rule."""
+    return ours if output.fallback is None else np.where(np.isnan(ours) & ~np.isnan(theirs), output.fallback, ours)
 
 
-def _results(original: Model, model: Model, count: int) -> Results:
-    """On the original's rows. With nan where no rule fires, unless another output reads the default."""
-    import numpy as np
-
+def _undefaulted(model: Model) -> Model:
+    """With nan where no rule fires, unless another output reads the default."""
     outputs = tuple(replace(o, default=o.fallback if o.name in model.feeding else None) for o in model.outputs)
-    predictor = Predictor(replace(model, outputs=outputs), one_off=True)
-    results, _ = predictor.rows(np.array(sample_rows(original, count)))
-    return {output.name: column for output, column in zip(outputs, results.T.tolist(), strict=False)}
+    return replace(model, outputs=outputs)
+
+
+def _results(model: Model, rows: Floats) -> Results:
+    results, _ = Predictor(_undefaulted(model), one_off=True).rows(rows)
+    return {output.name: column for output, column in zip(model.outputs, results.T, strict=False)}
 
 
 def _default(output: Output) -> str:

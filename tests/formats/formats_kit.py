@@ -1,5 +1,6 @@
 """Runs the real fuzzylite and Octave on a file, and compares results."""
 
+import re
 import shutil
 import subprocess
 import warnings
@@ -25,6 +26,13 @@ def predict(model, rows):
 
 def rows_for(model, count=25):
     return np.array(sample_rows(model.definition, count))
+
+
+def emitted(model, path, **options):
+    """Write the file. The result is the greatest error that is stated for it, as a share of the range."""
+    notes = []
+    model.emit(path.suffix[1:], path, note=notes.append, **options)
+    return max(map(float, re.findall(r"\(([\d.e-]+)% of its range", " ".join(notes))), default=0) / 100
 
 
 def gap(model, found, wanted):

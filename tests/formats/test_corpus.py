@@ -1,12 +1,14 @@
 """Real files, and the answers that their own tools give."""
 
 import csv
+import json
+import re
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
-from formats_kit import fuzzylite, gap, load, octave, predict, rows_for
+from formats_kit import emitted, fuzzylite, gap, load, octave, predict, rows_for
 
 import fuzzydsl
 from fuzzydsl.formats.writing import export
@@ -56,35 +58,58 @@ def test_its_own_format_keeps_its_answers(entry, tmp_path):
         assert gap(model, predict(again, rows), before) < 1e-9
 
 
-def with_answers(*formats):
-    return [entry for entry in ENTRIES if entry["tolerance"] and entry["file"].startswith(formats)]
+FUZZYLITES_OWN = [e for e in ENTRIES if e["tolerance"] and e["file"].startswith(("fll/", "fcl/fuzzylite"))]
 
 
-@pytest.mark.parametrize("entry", with_answers("fll/", "fcl/fuzzylite"), ids=lambda entry: entry["file"])
+@pytest.mark.parametrize("entry", FUZZYLITES_OWN, ids=lambda entry: entry["file"])
 def test_fuzzylite_gives_the_same_answers_from_the_exported_file(entry, tmp_path):
     model, path = imported(entry["file"]), tmp_path / Path(entry["file"]).name
     written, (rows, wanted, _) = export(model.definition, path.suffix[1:]), expected(entry["file"])
-    if written.target.tools == ("fuzzylite8",):
-        pytest.skip("it needs fuzzylite 8")
     path.write_text(written.text)
     results = fuzzylite(path, rows)
     assert gap(model, np.transpose([results[name] for name in model.outputs]), wanted) <= float(entry["tolerance"])
 
 
-def test_octave_runs_the_exported_sugeno_files(tmp_path, shared):
-    """Mamdani's are left to the seeded models, since Octave weighs its samples otherwise than MATLAB."""
-    jobs = []
-    for entry in with_answers("fis/"):
-        model = imported(entry["file"])
-        written = export(model.definition, "fis")
-        if entry["features"].startswith("sugeno") and "octave" in written.target.tools:
-            rows, wanted, _ = expected(entry["file"])
-            low, high = np.transpose([variable.range for variable in model.definition.inputs])
-            fired = wanted[:, 0] != model.definition.outputs[0].fallback
-            places = np.flatnonzero(((low <= rows) & (rows <= high)).all(axis=1) & fired)[:3]
-            (path := tmp_path / Path(entry["file"]).name).write_text(written.text, "utf-8")
-            jobs.append((path, rows[places], model, wanted[places]))
-    assert len(jobs) > 12
-    for (path, _, model, wanted), found in zip(jobs, octave([job[:2] for job in jobs]), strict=True):
-        assert not isinstance(found, str), (path.name, found)
-        assert gap(model, found, wanted) < 1e-6, path.name
+def exported(entry, path, monkeypatch, count):
+    """The rows on which the file's error was measured, and that error. Or nothing, if the model was refused."""
+    monkeypatch.setattr("fuzzydsl.targets.exchange.ROWS", count)
+    model = imported(entry["file"])
+    try:
+        return (rows_for(model, count), emitted(model, path)) if model.rule_count else None
+    except fuzzydsl.FuzzyError as refusal:
+        assert "cannot hold" in str(refusal) and not entry["file"].endswith(path.suffix)
+        return None
+
+
+def is_for(path, tool):
+    return re.search(rf"for (MATLAB and )?{tool}\.$", path.read_text("utf-8").partition("\n")[0])
+
+
+@pytest.mark.parametrize("format", ["fll", "fcl", "fis"])
+def test_fuzzylite_runs_every_model_that_is_written_for_it(format, tmp_path, monkeypatch, shared):
+    path, count = tmp_path / f"a.{format}", 0
+    for entry in ENTRIES:
+        if (job := exported(entry, path, monkeypatch, 12)) and is_for(path, "fuzzylite( 6)?"):
+            model, (rows, stated), count = imported(entry["file"]), job, count + 1
+            found = fuzzylite(path, rows)
+            names = {r["name"]: r["variable"] for r in records(path) if "name" in r}
+            results = np.transpose([found[names.get(name, name)] for name in model.outputs])
+            assert gap(model, results, predict(model, rows)) <= stated + 2e-6, entry["file"]
+    assert count >= (5 if format == "fis" else 90)
+
+
+def records(path):
+    return map(json.loads, re.findall("fuzzydsl: (.*)", path.read_text("utf-8")))
+
+
+def test_octave_runs_every_model_that_is_written_for_it(tmp_path, monkeypatch, shared):
+    paths = [tmp_path / f"{place}.fis" for place in range(len(ENTRIES))]
+    jobs = [
+        (path, *job, entry["file"])
+        for entry, path in zip(ENTRIES, paths, strict=True)
+        if (job := exported(entry, path, monkeypatch, 2)) and is_for(path, "Octave")
+    ]
+    assert len(jobs) > 55
+    for (_, rows, stated, name), found in zip(jobs, octave([job[:2] for job in jobs]), strict=True):
+        assert not isinstance(found, str), (name, found)
+        assert gap(imported(name), found, predict(imported(name), rows)) <= stated + 2e-6, name

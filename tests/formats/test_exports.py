@@ -4,11 +4,13 @@ import re
 
 import numpy as np
 import pytest
-from formats_kit import fuzzylite, gap, load, octave, predict, rows_for
+from formats_kit import emitted, fuzzylite, gap, load, octave, predict, rows_for
 from random_models import random_model, spec_text
 
 import fuzzydsl
 from fuzzydsl.formats.writing import export
+from fuzzydsl.ir.defuzzifiers import MAXIMA
+from fuzzydsl.targets import fuzzylite6
 
 INPUTS = """
 input a in [0, 4] { low = ramp(4, 0); high = trapezoid(0, 3, 4, 4); mid = gaussian(2, 1) }
@@ -26,7 +28,31 @@ SUGENO = f"""{INPUTS}output y in [-9, 9]
 rules {{ if a is low or b is high then y = 2 * a - (b + 1) / 4; if a is mid and b is low then y = -3 with 0.6 }}"""
 SHARED = f"""{INPUTS}output y in [0, 9] (aggregate = max) {{ one = 1; more = a + 5 }}
 rules {{ if a is low then y is one; if b is low then y is one; if a is mid then y is more }}"""
+WEAK = f"""input a in [0, 4] {{ low = gaussian(0, 0.2); high = gaussian(4, 0.3) }}
+{SETS.replace("]", "] (defuzzify = centroid)").replace("triangle(0, 0, 6)", "points([0, 1], [2, 0.4], [6, 0])")}
+rules (implication = min) {{ if a is low then y is small; if a is high then y is big with 0.5 }}"""
+INVERSES = f"""{INPUTS}output y in [0, 9] (defuzzify = tsukamoto) {{
+  s = s_shape(1, 9); z = 0.8 * z_shape(0, 5); steep = sigmoid(4, -3); bent = concave(2, 7); round = arc(8, 1)
+}}
+rules {{
+  if a is low then y is s; if b is low then y is z; if a is high then y is steep; if a is mid then y is bent
+  if b is high then y is round; if b is high and a is mid then y is s
+}}"""
+TWO_PEAKS = f"""{INPUTS}output y in [0, 9] (defuzzify = mean_of_max) {{ p = triangle(0, 1, 2); q = triangle(6, 8, 9) }}
+rules {{ if a is low then y is p; if a is low then y is q }}"""
+ROUNDED = f"""{INPUTS.replace("gaussian(2, 1)", "gaussian(2, 0.2)")}{SETS}
+rules (or = drastic_sum) {{ if a is mid or b is low then y is small; if a is high then y is big }}"""
 FOR_FUZZYLITE = {
+    "weak rules": WEAK,
+    "weak rules, scaled": WEAK.replace("= min", "= product"),
+    "inverses": INVERSES,
+    "inverses of joined rules": INVERSES.replace("tsukamoto", "tsukamoto, aggregate = max"),
+    "a set of no width": INPUTS.replace("-1, 1.5", "-1, 0")
+    + "output y in [0, 9] (default = 4) { up = ramp(1, 9); pin = triangle(4, 4, 4) }\n"
+    + "rules { if a is low then y is pin; if b is low then y is up }",
+    "a range far from 0": MAMDANI.replace("[0, 10]", "[1e6, 1000010]")
+    .replace("(0, 0, 6)", "(1e6, 1e6, 1000006)")
+    .replace("(3, 7, 9,", "(1000003, 1000007, 1000009,"),
     "mamdani": MAMDANI,
     "sugeno": SUGENO,
     "shared terms": SHARED,
@@ -49,18 +75,10 @@ FOR_FUZZYLITE = {
 }
 
 
-def emitted(model, path, **options):
-    """Write the file. The result is the greatest error that is stated for it, as a share of the range."""
-    notes = []
-    model.emit(path.suffix[1:], path, note=notes.append, **options)
-    return max(map(float, re.findall(r"\(([\d.e-]+)% of its range", " ".join(notes))), default=0) / 100
-
-
 @pytest.fixture(autouse=True)
 def few_rows(monkeypatch):
     """Errors are then measured on the very rows that the tests use, with nothing to compile."""
     monkeypatch.setattr("fuzzydsl.targets.exchange.ROWS", 25)
-    monkeypatch.setattr("fuzzydsl.targets.exchange.CHECKED_ROWS", 25)
 
 
 @pytest.fixture(scope="module")
@@ -74,8 +92,8 @@ def trained():
     return fuzzydsl.train(fuzzydsl.parse(spec), {**columns, "y": np.sin(columns["a"]) + columns["b"]}).model
 
 
-def in_fuzzylite(model, path):
-    stated, rows = emitted(model, path), rows_for(model)
+def in_fuzzylite(model, path, **options):
+    stated, rows = emitted(model, path, **options), rows_for(model)
     results = fuzzylite(path, rows)
     assert gap(model, np.transpose([results[name] for name in model.outputs]), predict(model, rows)) <= stated + 2e-6
     return stated
@@ -89,6 +107,11 @@ def test_fuzzylite_gives_our_answers(case, format, tmp_path):
     assert stated < (0.02 if case == "bisector" else 0.002)
     rows = rows_for(model, 6)
     assert gap(model, predict(fuzzydsl.load(path), rows), predict(model, rows)) < 1e-5
+
+
+@pytest.mark.parametrize("case", ["weak rules", "inverses"])
+def test_fuzzylite_gives_our_answers_from_a_fis_file(case, tmp_path):
+    assert in_fuzzylite(fuzzydsl.parse(FOR_FUZZYLITE[case]), tmp_path / "a.fis", tool="fuzzylite") < 0.002
 
 
 @pytest.mark.parametrize("format", ["fll", "fcl"])
@@ -152,6 +175,8 @@ REFUSED = [
     ("fll", SUGENO, "rules", "norm odd(a, b) = (a * b)^2\nrules (and = odd)", "own norm `odd`"),
     ("fcl", MAMDANI, "[0, 10]", "[-1, 10] (defuzzify = largest_of_max(samples = 9, by = magnitude))", "magnitude"),
     ("fcl", MAMDANI, "rules {", "output z\nrules { if y is big then z = 1 }\nrules {", "tests the result of `y`"),
+    ("fcl", MAMDANI, "a in [0, 4]", "a in [0, 4e-5]", "so narrow a range as `a` has"),
+    ("fcl", TWO_PEAKS, "[0, 9] (defuzzify = mean_of_max)", "[0, 2000]", "sets so narrow that samples miss them"),
     ("fll", INPUTS, "\n", "output k in {p, q}\nrules { if a is low then k is p }\n", "the classifier `k`"),
 ]
 
@@ -165,17 +190,53 @@ def test_a_refusal_names_the_feature(format, text, old, new, feature, tmp_path):
 
 def test_a_file_that_would_give_other_results_is_refused():
     """Octave joins equal values, where the language joins only the rules of one term."""
-    with pytest.raises(fuzzydsl.FuzzyError, match="would not give this model's results"):
+    with pytest.raises(fuzzydsl.FuzzyError, match="would give other results"):
         fuzzydsl.parse(SHARED.replace("a + 5", "1; far = 9").replace("{ if", "{ if b is high then y is far; if")).emit(
             "fis"
         )
 
 
-@pytest.mark.parametrize(("option", "norms"), [("(defuzzify = largest_of_max)", ""), ("", "(and = drastic_product)")])
-def test_where_fuzzylites_tolerance_shows_is_said(option, norms):
-    head, notes = f"{INPUTS}output y in [0, 9] {option} {{ up = ramp(1, 9) }}\n", []
-    fuzzydsl.parse(f"{head}rules {norms} {{ if a is low and b is low then y is up }}").emit("fll", note=notes.append)
-    assert any("within 1e-6" in note for note in notes)
+@pytest.mark.parametrize(("text", "cause"), [(TWO_PEAKS, "first of equal peaks"), (ROUNDED, "in `drastic_sum`")])
+def test_what_fuzzylite_6_would_get_wrong_is_not_written_for_it(text, cause):
+    model, notes = fuzzydsl.parse(text), []
+    with pytest.raises(fuzzydsl.FuzzyError, match=cause):
+        model.emit("fcl")
+    model.emit("fll", note=notes.append)
+    assert notes[0].startswith("this file is for fuzzylite 8 only") and cause in notes[0]
+
+
+@pytest.mark.parametrize("text", [TWO_PEAKS, ROUNDED, *(WEAK.replace("centroid", m) for m in ("bisector", *MAXIMA))])
+def test_we_know_what_fuzzylite_6_makes_of_a_file(text, tmp_path):
+    (path := tmp_path / "a.fll").write_text(export(fuzzydsl.parse(text).definition, "fll").bare)
+    rows = rows_for(model := fuzzydsl.load(path, "fuzzylite"), 40)
+    foreseen = fuzzylite6.results(model.definition, rows, is_lifted=False)["y"]
+    np.testing.assert_allclose(foreseen, fuzzylite(path, rows)["y"], atol=1e-9)
+
+
+def test_a_model_may_go_back_to_its_own_tool_whatever_that_makes_of_it(tmp_path):
+    model = load(tmp_path, "a.fcl", export(fuzzydsl.parse(TWO_PEAKS).definition, "fcl").bare)
+    assert in_fuzzylite(model, tmp_path / "b.fcl") > 0.3
+
+
+def test_constants_beside_sets_in_a_fis_file(tmp_path):
+    text = f"""{INPUTS}{SETS}\noutput z in [0, 5] {{ few = 0; many = 3.21 }}
+    rules {{ if a is low then y is small and z is few; if b is high then z is many; if a is mid then z is many }}"""
+    model, path = fuzzydsl.parse(text), tmp_path / "a.fis"
+    assert 0 < in_fuzzylite(model, path, tool="fuzzylite") < 0.011
+    rows = rows_for(model, 6)
+    assert gap(model, predict(fuzzydsl.load(path), rows), predict(model, rows)) < 1e-12
+
+
+@pytest.mark.parametrize("then", ["y is small", "y = 2 * a"])
+def test_a_faint_rule_gives_the_default_in_octave(then, tmp_path):
+    output = "output y in [0, 10] (default = 7)" + " { small = triangle(0, 2, 6) }" * ("is" in then)
+    model = fuzzydsl.parse(
+        f"input a in [0, 4] {{ low = triangle(0, 1, 2) }}\n{output}\nrules {{ if a is low then {then} }}"
+    )
+    stated, rows = emitted(model, path := tmp_path / "a.fis"), rows_for(model, 5)
+    assert 7 in (ours := predict(model, rows)) and gap(model, octave([(path, rows)])[0], ours) <= stated + 1e-9
+    back = fuzzydsl.load(path).definition
+    assert back.outputs[0].fallback == 7 and back.inputs[0].terms == model.definition.inputs[0].terms
 
 
 def test_what_only_one_tool_opens_is_said():

@@ -43,7 +43,7 @@ CASES = [
     ("fll", FLL, "Ramp 10 0", "Function speed / 6", "moves with `speed`"),
     ("fll", FLL, "Constant 1", "Function floor(heat)", "has no `floor`"),
     ("fll", FLL, "Constant 1", "Function heat % 2", "no remainder"),
-    ("fll", FLL, "Constant 1", "Function 2 * x", "`x` is the rule's strength"),
+    ("fll", FLL, "Constant 1", "Function 2 * x", "`x` is the joint strength"),
     ("fll", FLL, "Constant 1", "Function flow + 1", "last row's value"),
     ("fll", FLL, "Constant 1", "Function __import__(1)", "expected a number or a name"),
     ("fll", FLL, "Constant 1", "Triangle 0 1 2", "the set `little` gives none"),

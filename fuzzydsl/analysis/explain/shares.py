@@ -46,16 +46,6 @@ class Working(NamedTuple):
         """Of the rules' strengths."""
         return self.readouts["lower strengths" if lower and self.model.has_intervals else "strengths"]
 
-    def concluding(self, output: Output) -> list[tuple[int, Is, Formula | None]]:
-        """The rules that conclude one of its terms, each with its implication."""
-        rules = enumerate((rule, block) for block in self.model.blocks for rule in block.rules)
-        return [
-            (index, part, block.implication)
-            for index, (rule, block) in rules
-            for part in rule.conclusions
-            if part.variable == output.name and isinstance(part, Is)
-        ]
-
 
 Parts = tuple[Floats, Floats, Floats]  # for each rule: its weight, its value and its contribution
 
@@ -117,7 +107,7 @@ def _by_weight(output: Output, working: Working, channel: int, result: float) ->
 
 def _by_vote(output: Output, working: Working, winner: int, probabilities: list[float]) -> Parts:
     weights, values = np.zeros((2, len(working.model.rules)))
-    votes = working.concluding(output)
+    votes = working.model.propositions(output)
     for place, (label, probability) in enumerate(zip(output.labels, probabilities, strict=True)):
         if rules := [index for index, part, _ in votes if part.term == label]:
             weights[rules] = probability * _split(working.logs()[rules], working.model.aggregation(output))
@@ -156,7 +146,7 @@ def _by_area(output: Output, working: Working, result: float) -> Parts:
 def _strips(output: Output, working: Working, result: float) -> tuple[Floats, Floats]:
     """Their middles and widths: the output's own samples, where it has them."""
     method, span = output.defuzzify, output.range or (nan, nan)
-    concluded = {part.term for _, part, _ in working.concluding(output)}
+    concluded = {part.term for _, part, _ in working.model.propositions(output)}
     terms = [term for term in output.terms if term.name in concluded]
     if output.method in MAXIMA[1:]:
         return np.array([result]), np.ones(1)
@@ -175,7 +165,7 @@ def _strips(output: Output, working: Working, result: float) -> tuple[Floats, Fl
 def _implied_sets(output: Output, working: Working, positions: Floats, lower: bool) -> tuple[list[int], Floats]:
     """Less those that are too faint to count, or that `max` hides beneath a stronger rule's of the same term."""
     terms, strengths = {term.name: term for term in output.terms}, np.exp(working.logs(lower))
-    curves, rules, sets, concluding = dict[Is, Floats](), [], [], working.concluding(output)
+    curves, rules, sets, concluding = dict[Is, Floats](), [], [], working.model.propositions(output)
     floors = dict.fromkeys((key[1:] for key in concluding), FAINT * max(strengths[key[0]] for key in concluding))
     for index, part, implication in concluding if operation(working.model.aggregation(output)) == "max" else ():
         floors[part, implication] = max(floors[part, implication], strengths[index] * (1 - TIE))

@@ -12,7 +12,7 @@ from fuzzydsl.formats.reading.formulas import FormulaReader
 from fuzzydsl.formats.reading.terms import TermReader
 from fuzzydsl.formats.reading.text import File, Piece
 from fuzzydsl.formats.reading.variables import add_variable, recorded_dialect, settle_variables
-from fuzzydsl.formats.system import Block, System, Term, Variable
+from fuzzydsl.formats.system import FAINT, NEAR_SAMPLES, Block, Rule, System, Term, Variable, tests_in
 from fuzzydsl.ir.defuzzifiers import EQUATION_METHODS, MAXIMA, Defuzzifier
 from fuzzydsl.ir.expressions import evaluate
 from fuzzydsl.syntax.diagnostics import Reporter
@@ -104,6 +104,27 @@ def _shown_dialect(file: File, sections: list[_Section]) -> Dialect:
     return dialects.MATLAB
 
 
+def _restore_constants(output: Variable) -> None:
+    """If the spikes that stood in for them have been edited since, the edit stands."""
+    if not (output.range and output.method and output.method.samples and len(output.constants) == len(output.terms)):
+        return
+    reach = (NEAR_SAMPLES + 1) * (output.range[1] - output.range[0]) / output.method.samples
+    pairs = list(zip(output.terms, output.constants, strict=True))
+    if pairs and all(t.family == "rectangle" and max(abs(end - n) for end in t.numbers) < reach for t, n in pairs):
+        output.method = Defuzzifier("weighted_average")
+        for term, value in pairs:
+            term.family, term.numbers = "constant", (value,)
+
+
+def _remove_default_rule(rules: list[Rule]) -> None:
+    """And its terms. The records have the defaults that it stood in for."""
+    last = rules.pop()
+    used = {test.term for rule in rules for test in tests_in(rule.premise)}
+    used |= {part.term for rule in rules for part in rule.conclusions}
+    for variable, term in [(t.variable, t.term) for t in tests_in(last.premise)] + [p[:2] for p in last.conclusions]:
+        variable.terms = [other for other in variable.terms if other in used or other is not term]
+
+
 class _Reader:
     def __init__(self, file: File, sections: list[_Section], dialect: Dialect) -> None:
         self.file, self.report, self.sections, self.head = file, file.report, sections, sections[0]
@@ -127,12 +148,16 @@ class _Reader:
                 with self.report.recovering():
                     variable.terms.append(self.term(line, terms))
             if variable.is_output:
+                _restore_constants(variable)
                 self.suit_method(variable)
         self.report.finish()
         lines = [line for section in self.sections if section.kind == "rules" for line in section.lines]
         self.check_count(head, "numrules", len(lines), "rule", strictly=not lines)
         at = lines[0] if lines else head.heading
-        system.blocks.append(Block("", IndexRuleReader(file, system).read(lines), and_, or_, implication, at=at))
+        rules = IndexRuleReader(file, system).read(lines)
+        if file.records and rules and rules[-1].weight == FAINT:
+            _remove_default_rule(rules)
+        system.blocks.append(Block("", rules, and_, or_, implication, at=at))
         return system
 
     def check_count(self, section: _Section, key: str, found: int, noun: str, strictly: bool = False) -> None:

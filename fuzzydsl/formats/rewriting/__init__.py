@@ -11,6 +11,8 @@ def rewrite(system: System, report: Reporter) -> None:
     rules.settle_conclusions(system, report)
     outputs.settle_outputs(system, report)
     report.finish()
+    if not any(block.activation for block in system.blocks):  # which may compare strengths with a threshold
+        rules.settle_scale(system)
     intermediates = Intermediates(system, report)
     terms.settle_terms(system, intermediates, report)
     for block in list(system.blocks):
@@ -18,6 +20,7 @@ def rewrite(system: System, report: Reporter) -> None:
             activation.rewrite(system, block, intermediates, report)
     report.finish()
     rules.settle_degrees(system, report)
+    intermediates.supply_strengths()
     intermediates.finish()
     outputs.conclude_all(system)
     report.finish()

@@ -20,7 +20,7 @@ def settle_outputs(system: System, report: Reporter) -> None:
             elif concluded and not output.aggregate:
                 report.fail(output.at, f"`{output.name}` has no aggregation for its rules' sets", "give it one")
             if weighs_equations(output):
-                _check_equations(system, output, report)
+                _check_equations(system, output, concluded, report)
     for block in system.blocks:
         for rule in block.rules:
             rule.conclusions = [part._replace(term=merged.get(part.term, part.term)) for part in rule.conclusions]
@@ -100,16 +100,14 @@ def _settle_aggregation(
     return merged
 
 
-def _check_equations(system: System, output: Variable, report: Reporter) -> None:
+def _check_equations(system: System, output: Variable, concluded: list[Term], report: Reporter) -> None:
     """fuzzylite works out the outputs in order, so a formula sees the last row's value of a later one."""
     unknown = {other.name for other in system.outputs[system.outputs.index(output) :]}
     for term in output.terms if system.dialect.is_fuzzylite else ():
         for name in names_in(term.formula) if term.formula else ():
-            if name == ARGUMENT.name:
-                message = (
-                    "in an output's `Function`, fuzzylite's `x` is the rule's strength, which no equation can read"
-                )
-                report.fail(term.at, message, "if a variable is meant, rename it")
+            if name == ARGUMENT.name and system.dialect.merges and concluded.count(term) > 1:
+                message = f"here `x` is the joint strength of the rules that share `{term.name}`, which cannot be read"
+                report.fail(term.at, message, "give each rule a term of its own; or if a variable is meant, rename it")
             if name in unknown:
                 message = f"this reads `{name}` before it is worked out, and so gets the last row's value"
                 report.fail(term.at, message, "declare that output earlier, or use `lag` in the spec")

@@ -17,6 +17,7 @@ from fuzzydsl.formats.system import (
     hedged,
     tests_in,
 )
+from fuzzydsl.ir.defuzzifiers import SET_METHODS
 from fuzzydsl.ir.model import MAX_RULES
 from fuzzydsl.ir.spelling import spell_float
 from fuzzydsl.syntax.diagnostics import Reporter
@@ -84,31 +85,49 @@ def weighted(system: System, rule: Rule) -> Premise:
     return hedged(rule.premise, hedges)
 
 
-def is_scale_free(system: System, blocks: list[Block]) -> bool:
-    """Whether no result changes if the strengths of all the rules in these blocks are multiplied by one number."""
+def cut_terms(system: System) -> list[Term]:
+    """The sets that rules cut off at their strengths."""
+    parts = (part for b in system.blocks if b.implication == "min" for rule in b.rules for part in rule.conclusions)
+    return list({p.term: None for p in parts if p.variable.method and p.variable.method.method in SET_METHODS})
+
+
+def is_scale_free(system: System, blocks: list[Block], with_heights: bool = False) -> bool:
+    """Whether no result changes if the strengths of all the rules in these blocks are multiplied by one number.
+
+    The heights of the `cut_terms` may be multiplied along with them.
+    """
+    cut = set(cut_terms(system) if with_heights else ())
     parts = [(block, part) for block in blocks for rule in block.rules for part in rule.conclusions]
     others = (rule for block in system.blocks if block not in blocks for rule in block.rules)
     shared = {part.variable for rule in others for part in rule.conclusions} | system.tested()
 
-    def scales(block: Block, output: Variable) -> bool:
-        if not output.method or output.method.sums or output.method.method == "tsukamoto":
+    def scales(block: Block, part: Conclusion) -> bool:
+        if not (method := part.variable.method) or method.sums or method.method == "tsukamoto":
             return False
-        return output.method.method == "weighted_average" or block.implication == "product"
+        if method.method == "weighted_average":
+            return not part.term.reads_strength
+        return block.implication == ("min" if part.term in cut else "product")
 
     return all(
-        scales(block, part.variable)
+        scales(block, part)
         and part.variable.aggregate in (None, "sum", "max")
         and not (part.degree_hedges or part.variable in shared)
         for block, part in parts
     )
 
 
+def settle_scale(system: System) -> None:
+    """Weights and heights above 1 come down, where only their ratios count."""
+    cut = cut_terms(system)
+    heights = [term.height * max(term.numbers[1::2] if term.family == "points" else [1.0], default=0) for term in cut]
+    is_tall = max(heights, default=0) > 1 and not any(term.formula for term in cut)
+    greatest = max([rule.weight for rule in system.rules] + heights * is_tall, default=0.0)
+    if greatest > 1 and is_scale_free(system, system.blocks, with_heights=is_tall):
+        system.scale(1 / greatest, cut if is_tall else ())
+
+
 def settle_degrees(system: System, report: Reporter) -> None:
     """After this, a rule has one strength for all its conclusions, one for each output, and a weight of at most 1."""
-    heaviest = max((rule.weight for rule in system.rules), default=0.0)
-    if heaviest > 1 and is_scale_free(system, system.blocks):
-        for rule in system.rules:
-            rule.weight = float(f"{rule.weight / heaviest:.15g}")
     for block in system.blocks:
         for rule in block.rules:
             if not rule.conclusions:

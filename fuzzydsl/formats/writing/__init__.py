@@ -1,6 +1,7 @@
 """A model as another tool's file. A writer's `write(system, target)` gives the lines of one."""
 
 import json
+from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
 
@@ -21,7 +22,10 @@ class Export(NamedTuple):
     target: Target
 
 
-def export(model: Model, format: str, tool: str | None = None, stamp: str = "") -> Export:
+Vet = Callable[[Export], None]  # which may refuse a file
+
+
+def export(model: Model, format: str, tool: str | None = None, stamp: str = "", vet: Vet = lambda _: None) -> Export:
     """For the named tool, or else for the first of the usual ones that can hold the model."""
     if tool is not None and tool not in WRITTEN_FOR[format]:
         hint = suggestion(tool, WRITTEN_FOR[format], "tools")
@@ -29,7 +33,7 @@ def export(model: Model, format: str, tool: str | None = None, stamp: str = "") 
     refusals: list[Unsupported] = []
     for tools in [(tool,)] if tool else _candidates(model, format):
         try:
-            written = _written(model, Target(format, tools), stamp)
+            written = _vetted(model, format, tools, stamp, vet)
         except Unsupported as error:
             refusals.append(error)
             continue
@@ -38,7 +42,7 @@ def export(model: Model, format: str, tool: str | None = None, stamp: str = "") 
         return written
     # The first refusal may only be of what two tools do not share.
     refusal = refusals[0] if len({str(error) for error in refusals[:2]}) == 1 else refusals[1]
-    able = [way for way in _ways(model) if way != (format, tool)]
+    able = [way for way in _ways(model, vet) if way != (format, tool)]
     others = [f"`--target {f}{f' --tool {t}' if t else ''}`" for f, t in able]
     fixes = filter(None, [refusal.fix, f"use {' or '.join(others)}" * bool(others)])
     message = f"error: a .{format} file for {refusal.target.title} cannot hold {refusal}"
@@ -61,19 +65,35 @@ def _candidates(model: Model, format: str) -> list[tuple[str, ...]]:
     return [("fuzzylite",)]
 
 
-def _ways(model: Model) -> list[tuple[str, str | None]]:
+def _ways(model: Model, vet: Vet) -> list[tuple[str, str | None]]:
     """Each format that can hold the model, with a tool where it takes one that is not the default."""
     ways: list[tuple[str, str | None]] = []
     for format, tools in WRITTEN_FOR.items():
         usual = [names[0] for names in _candidates(model, format)]
         for tool in sorted(tools, key=lambda name: name not in usual):
             try:
-                _written(model, Target(format, (tool,)), "")
+                _vetted(model, format, (tool,), "", vet)
             except Unsupported:
                 continue
             ways.append((format, None if tool in usual else tool))
             break
     return ways
+
+
+def _vetted(model: Model, format: str, tools: tuple[str, ...], stamp: str, vet: Vet) -> Export:
+    """The plainest file that passes."""
+    targets = [Target(format, tools), Target(format, tools, mends=True)]
+    if (home := home_of(model, format)) and (home.name,) == tools:
+        targets.append(Target(format, tools, mends=True, is_last_resort=True))
+    for target in targets:
+        written = _written(model, target, stamp)
+        try:
+            vet(written)
+            break
+        except Unsupported:
+            if target is targets[-1]:
+                raise
+    return written
 
 
 def _written(model: Model, target: Target, stamp: str) -> Export:

@@ -1,17 +1,17 @@
 """Options that the target's tools lack, said another way where there is one."""
 
 from dataclasses import replace
-from math import inf, isfinite
+from math import inf
 
-from fuzzydsl.formats.rewriting.rules import is_scale_free
 from fuzzydsl.formats.system import (
     System,
     Term,
     Variable,
-    tests_in,
 )
 from fuzzydsl.formats.writing.extra_rules import exponentiate, join_rules
 from fuzzydsl.formats.writing.formulas import coefficients
+from fuzzydsl.formats.writing.shapes import BOUNDED
+from fuzzydsl.formats.writing.stand_ins import give_each_rule_a_term, silence_spikes, write_out_inverses
 from fuzzydsl.formats.writing.target import FUZZYLITES, Target
 from fuzzydsl.ir import variables as ir
 from fuzzydsl.ir.defuzzifiers import MAXIMA, SET_METHODS, Defuzzifier
@@ -19,10 +19,8 @@ from fuzzydsl.ir.expressions import names_in
 from fuzzydsl.ir.model import Model
 
 FINE = 1000  # samples, where the format lets them be chosen
-LEAST_STRENGTH = 1e-6  # in fuzzylite 6
-LIFT = 1e200
-_INVERTED = ("ramp", "sigmoid", "s_shape", "z_shape", "concave")
-_BOUNDED = ("triangle", "trapezoid", "ramp", "rectangle", "singleton", "points", "s_shape", "z_shape", "pi_shape")
+NARROW = 1e-3  # of a range, beside which fuzzylite 6's tolerance shows
+_INVERTED = ("ramp", "sigmoid", "s_shape", "z_shape", "concave", "arc")
 
 
 def as_sampled(method: Defuzzifier, target: Target) -> Defuzzifier:
@@ -53,7 +51,7 @@ def adapt_output(system: System, output: Variable, source: ir.Output, target: Ta
         _weigh_singletons(output, concluded, target)
     if output.method.method == "tsukamoto":
         _adapt_tsukamoto(system, output, concluded, target)
-    elif output.method.method in MAXIMA and concluded:
+    elif output.method.method in MAXIMA[1:] and concluded:
         _adapt_maximum(output, target)
     elif output.method.method == "bisector" and "octave" in target.tools:
         target.refuse("`bisector`, for which Octave's toolkit gives a sample's index")
@@ -66,6 +64,11 @@ def adapt_output(system: System, output: Variable, source: ir.Output, target: Ta
         else:
             feature = f"`aggregate = {output.aggregate}` on the equations of `{output.name}`"
             target.need(feature, "fuzzylite8", "octave", "jfuzzylogic", "iec")
+    if target.among("fuzzylite") and output.method.method == "tsukamoto":
+        if any(term.family != "ramp" or term.height != 1 for term in concluded):
+            write_out_inverses(system, output)
+    elif target.is_fuzzylite and output.method.method in ("centroid", "bisector") and concluded:
+        silence_spikes(system, output)
     if source.transform == "log":
         target.need(f"`transform = log` on `{output.name}`", *FUZZYLITES, fix="train with `transform = none`")
         exponentiate(system, output, target)
@@ -88,31 +91,16 @@ def _weigh_singletons(output: Variable, concluded: list[Term], target: Target) -
 
 def _adapt_tsukamoto(system: System, output: Variable, concluded: list[Term], target: Target) -> None:
     target.need("`tsukamoto`", *FUZZYLITES)
-    for term in concluded:
-        if term.family not in _INVERTED + ("arc",) * target.among("fuzzylite8"):
+    for term in concluded if target.among("fuzzylite8") else ():
+        if term.family not in _INVERTED:
             target.refuse(f"`tsukamoto` with `{term.name}`, whose family it cannot invert")
-        if term.family != "ramp" or term.height != 1:
-            if target.format == "fll":
-                target.need("`tsukamoto` with other terms than plain ramps", "fuzzylite8")
-            else:
-                target.note("fuzzylite 6 inverts only plain ramps rightly, so its results will differ; use version 8")
-    seen: set[Term] = set()
-    for rule in system.rules if not output.aggregate else ():  # version 8 would add up the rules of one term
-        for place, part in enumerate(rule.conclusions):
-            if part.variable is output and part.term in seen:
-                output.terms.append(copy := replace(part.term))
-                rule.conclusions[place] = part._replace(term=copy)
-            seen.add(part.term)
+    if not output.aggregate:  # version 8 would add up the rules of one term
+        give_each_rule_a_term(system, output)
 
 
 def _adapt_maximum(output: Variable, target: Target) -> None:
     assert output.method and output.range
-    if target.among("fuzzylite"):
-        target.note("fuzzylite 6 takes heights within 1e-6 of each other as equal, so its maximum can lie elsewhere")
-    if output.method.method == "mean_of_max":
-        if target.among("fuzzylite"):
-            target.note("where two separate peaks are equally high, fuzzylite 6 takes the middle of the first")
-    elif output.range[0] < 0 and output.method.by == "magnitude":
+    if output.range[0] < 0 and output.method.by == "magnitude":
         target.need(f"`by = magnitude` on `{output.name}`", "matlab")
     elif output.range[0] < 0 and "matlab" in target.tools:
         target.refuse(f"a signed `{output.method.method}` on `{output.name}`, where MATLAB goes by magnitude")
@@ -143,15 +131,9 @@ def _extremes(system: System, term: Term) -> list[float]:
     return [row[-1] + sum(map(min, ends)), row[-1] + sum(map(max, ends))]
 
 
-def lift_weights(system: System, target: Target) -> None:
-    """fuzzylite 6 takes a strength under 1e-6 for 0, which the tails of smooth terms soon reach."""
-    tests = (test for rule in system.rules for test in tests_in(rule.premise))
-    if all(test.term.family in _BOUNDED for test in tests):
-        return
-    averages = all(output.method and output.method.method == "weighted_average" for output in system.outputs)
-    if averages and is_scale_free(system, system.blocks) and all(isfinite(r.weight * LIFT) for r in system.rules):
-        system.notes.append("The weights are large as fuzzylite 6 drops strengths under 1e-6. Only their ratios count.")
-        for rule in system.rules:
-            rule.weight = float(f"{rule.weight * LIFT:.15g}")
-    else:
-        target.drops_weak_rules = True
+def check_widths(system: System, target: Target) -> None:
+    for variable in system.variables if target.among("fuzzylite") else ():
+        low, high = variable.range or (-inf, inf)
+        if high - low < NARROW and any(term.family in BOUNDED for term in variable.terms):
+            feature = f"so narrow a range as `{variable.name}` has, for fuzzylite 6 takes values within 1e-6 for equal"
+            target.refuse(feature, "give it a smaller unit")

@@ -7,8 +7,10 @@ from fuzzydsl.formats.rewriting.terms import DECLARATIONS, plainest_polyline
 from fuzzydsl.formats.system import ARGUMENT, System, Term, Variable, call
 from fuzzydsl.formats.writing import adapting
 from fuzzydsl.formats.writing.formulas import equation
+from fuzzydsl.formats.writing.mending import mend
 from fuzzydsl.formats.writing.naming import identifier, name_all
 from fuzzydsl.formats.writing.rules import RuleWriter, norm_name
+from fuzzydsl.formats.writing.stand_ins import sample_constants
 from fuzzydsl.formats.writing.target import FUZZYLITES, Target
 from fuzzydsl.ir import variables as ir
 from fuzzydsl.ir.categories import CATEGORY
@@ -28,8 +30,10 @@ def describe(model: Model, target: Target) -> System:
     for output in list(system.outputs):
         adapting.adapt_output(system, output, model.all_outputs[output.name], target)
     adapting.adapt_inputs(system, model, target)
-    if target.among("fuzzylite"):
-        adapting.lift_weights(system, target)
+    if target.is_fuzzylite and target.format == "fis":
+        sample_constants(system, target)
+    adapting.check_widths(system, target)
+    mend(system, target)
     name_all(system, target)
     return system
 
@@ -94,7 +98,8 @@ def _set(model: Model, variable: ir.Variable, term: ir.Term, target: Target) -> 
         name, numbers = _common(name, numbers)
     elif not any(declared.text == DECLARATIONS.get(name) for declared in model.formulas):
         name = f"`{name}`"  # the spec's own, whatever it is called
-    return Term(term.name, name, numbers, height, formula)
+    inverse = family.inverse and substitute(family.inverse, {**values, "m": ARGUMENT})
+    return Term(term.name, name, numbers, height, formula, inverse)
 
 
 def _common(family: str, numbers: tuple[float, ...]) -> tuple[str, tuple[float, ...]]:

@@ -9,7 +9,7 @@ from fuzzydsl.formats.rewriting.terms import beside
 from fuzzydsl.formats.system import System, Term, Variable, connects
 from fuzzydsl.formats.writing import fis_rules, shapes
 from fuzzydsl.formats.writing.sentences import weighting
-from fuzzydsl.formats.writing.target import FUZZYLITES, Target
+from fuzzydsl.formats.writing.target import Target
 from fuzzydsl.ir.spelling import spell_float
 
 _SHAPES = vocabulary.by_family(vocabulary.MATLAB_SHAPES)
@@ -40,9 +40,9 @@ def write(system: System, target: Target) -> Iterator[str]:
 def _type(system: System, target: Target) -> str:
     methods = {output.method.method for output in system.outputs if output.method}
     types = {"sugeno" if m.startswith("weighted") else m if m == "tsukamoto" else "mamdani" for m in methods}
-    if len(types) > 1:
-        target.need("outputs with sets beside outputs with equations", *FUZZYLITES)
-    return types.pop() if len(types) == 1 else "hybrid"
+    if "mamdani" in types and len(types) > 1:
+        target.refuse("outputs with sets beside outputs with equations")
+    return min(types)  # fuzzylite tells Tsukamoto's terms from Sugeno's by their kinds
 
 
 def _methods(system: System, target: Target) -> dict[str, str]:
@@ -53,10 +53,7 @@ def _methods(system: System, target: Target) -> dict[str, str]:
         return found[0] if found else otherwise
 
     sets = [output for output in system.outputs if not weighting(output).startswith("weighted")]
-    if sets and len(sets) < len(system.outputs):
-        one("defuzzify", ["weighted_average", *(weighting(o) for o in system.outputs if o not in sets)], "")
-        target.note("a .fis file has one method, so in fuzzylite give the outputs with equations a weighted average")
-    outputs, blocks = sets or system.outputs, system.blocks
+    outputs, blocks = system.outputs, system.blocks
     shaping = [b for b in blocks if any(part.variable in sets for rule in b.rules for part in rule.conclusions)]
     return {
         "AndMethod": target.norm(

@@ -43,6 +43,8 @@ def name_all(system: System, target: Target) -> None:
         record: dict[str, object] = {"name": variable.name} if name != variable.name else {}
         renamed += [f"`{variable.name}` is called `{name}`"] * bool(record and not variable.hidden)
         record |= {"hidden": True} if variable.hidden else {}
+        record |= {"constants": variable.constants} if variable.constants else {}
+        record |= {"default": variable.default} if target.has_default_rule and variable.is_output else {}
         if variable.method and (method := adapting.as_sampled(variable.method, target)) != variable.method:
             own = variable.method
             record["sampling"] = {"samples": own.samples, "grid": own.grid, "written": method.samples}

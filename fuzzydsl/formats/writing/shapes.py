@@ -14,6 +14,7 @@ from fuzzydsl.formats.writing.target import Target
 from fuzzydsl.ir.spelling import spell_float
 
 FAR = 10  # widths of the range, for which a shoulder goes on where a tool has no infinite one
+BOUNDED = ("triangle", "trapezoid", "ramp", "rectangle", "singleton", "points", "s_shape", "z_shape", "pi_shape")
 _FUZZYLITE = {
     "fis": vocabulary.by_family(vocabulary.MATLAB_SHAPES + vocabulary.FUZZYLITE_FIS_SHAPES),
     "fll": vocabulary.by_family(vocabulary.FUZZYLITE_SHAPES),

@@ -22,9 +22,12 @@ class Unsupported(Exception):
 class Target:
     format: str
     tools: tuple[str, ...]
+    mends: bool = False  # whether the plain file has been found to give other results
+    is_last_resort: bool = False  # the model is going back to the tool that it came from, whatever that makes of it
     notes: list[str] = field(default_factory=list)  # for the user
     records: list[dict[str, Any]] = field(default_factory=list)  # for the importer: what the format has no place for
-    drops_weak_rules: bool = False  # whether fuzzylite 6's least strength can matter
+    is_lifted: bool = False  # whether the strengths are out of reach of fuzzylite 6's tolerance
+    has_default_rule: bool = False  # which fires where no other does
     names: dict[str, str] = field(default_factory=dict)  # what the file calls each variable
 
     @property
@@ -57,8 +60,6 @@ class Target:
             self.notes.append(text)
 
     def norm(self, norm: str) -> str:
-        if norm.startswith("drastic") and "fuzzylite" in self.tools:
-            self.note(f"fuzzylite 6 rounds a degree within 1e-6 of 0 or 1 in `{norm}`, which can change results widely")
         names = {self._norms(tool).get(norm) for tool in self.tools}
         if len(names) > 1 and None not in names:
             self.refuse(f"`{norm}`, which they name differently (see `--tool`)")
