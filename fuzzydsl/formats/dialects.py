@@ -1,6 +1,7 @@
 """What each tool does where its files do not say."""
 
 from dataclasses import dataclass, replace
+from math import isfinite
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,10 @@ class Dialect:
     @property
     def is_fuzzylite(self) -> bool:
         return self.name.startswith("fuzzylite")
+
+    def default(self, span: tuple[float, float] | None) -> float | None:
+        """For an output that states none."""
+        return float(f"{middle:.15g}") if self.name == "matlab" and span and isfinite(middle := sum(span) / 2) else None
 
 
 MATLAB = Dialect("matlab", "MATLAB", 101)

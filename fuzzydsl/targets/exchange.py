@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from math import ceil, floor, log10
+from sys import float_info
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,11 @@ import numpy as np
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.formats import dialects
-from fuzzydsl.formats.importing import import_model
+from fuzzydsl.formats.importing import home_of, import_model
+from fuzzydsl.formats.system import FAINT
 from fuzzydsl.formats.writing import Export, export
+from fuzzydsl.formats.writing.mending import LIFT
+from fuzzydsl.formats.writing.shapes import BOUNDED
 from fuzzydsl.formats.writing.target import Target
 from fuzzydsl.ir.defuzzifiers import SET_METHODS
 from fuzzydsl.ir.model import Model
@@ -23,7 +27,7 @@ from fuzzydsl.ir.spelling import spell_float
 from fuzzydsl.ir.variables import Output
 from fuzzydsl.syntax.diagnostics import Source, SpecError
 from fuzzydsl.targets import STAMP, Emitted, Options, fuzzylite6
-from fuzzydsl.targets.samples import sample_rows, spans
+from fuzzydsl.targets.samples import corner_rows, sample_rows, spans
 
 ROWS = 2000
 EXACT = 1e-6  # of an output's range
@@ -41,19 +45,26 @@ def emit(model: Model, format: str, options: Options) -> Emitted:
 
 class _Gap(NamedTuple):
     output: str
-    size: float
     width: float  # of the range
-    lost: int  # rows for which only one gives a result
+    size: float  # in the random rows
+    lost: int  # of those, for which only one gives a result
+    worst: float  # in all the rows
+    is_ever_lost: bool
 
     def __str__(self) -> str:
-        size = f"{_rounded_up(self.size)} ({_rounded_up(100 * self.size / self.width)}% of its range)"
-        lost = f", and in {self.lost:,} only one gives a result" * bool(self.lost)
-        return f"`{self.output}` differs by at most {size}{lost}"
+        def share(size: float) -> str:
+            return f"{_rounded_up(size)} ({_rounded_up(100 * size / self.width)}% of its range)"
+
+        has_ties = self.worst > 3 * self.size
+        text = f"`{self.output}` differs by at most {share(self.size if has_ties else self.worst)}"
+        text += f", but by {share(self.worst)} at round inputs" * has_ties
+        where = f"in {self.lost:,}" if self.lost else "at some round inputs"
+        return text + f", and {where} only one gives a result" * self.is_ever_lost
 
 
 class _Trial:
     def __init__(self, model: Model) -> None:
-        self.model, self.rows = model, np.array(sample_rows(model, ROWS))
+        self.model, self.rows = model, np.array(sample_rows(model, ROWS) + corner_rows(model, ROWS // 4))
 
     @cached_property
     def ours(self) -> Results:
@@ -75,9 +86,9 @@ class _Trial:
         found = self._by_our_names(_results(theirs, self.rows), twins)
         ours = {o.name: _defaulted(o, self.ours[o.name], found[o.name]) for o in self.model.outputs}
         gaps = self._gaps(ours, found)
-        if gaps and not any(twin.method in SET_METHODS for twin in twins.values()):
-            target.refuse(f"this model, as {title} would give other results: {gaps[0]}")
         for gap in gaps:
+            if not any(twin.method in SET_METHODS for twin in twins.values()):
+                target.refuse(f"this model, as {title} would give other results: {gap}")
             if gap.lost > max(1, RARE * ROWS) and not target.is_last_resort:
                 target.refuse(f"sets so narrow that samples miss them: {title} {' and '.join(causes)}, and {gap}")
         if tool == "fuzzylite":
@@ -89,15 +100,14 @@ class _Trial:
         if gaps:
             sizes = f"on {ROWS:,} random rows, {'; '.join(map(str, gaps))}"
             target.note(f"{title} {' and '.join(causes) or 'samples otherwise'}: {sizes}")
+        if tool == target.tools[0] and (tool != "fuzzylite" or target.is_lifted):
+            self._note_underflow(target)
 
     def _samplings(self, twins: dict[str, Output]) -> Iterator[str]:
         changed: dict[int | None, list[str]] = {}
         for name, twin in twins.items():
-            if (
-                twin.defuzzify
-                and twin.method in SET_METHODS
-                and twin.defuzzify != self.model.all_outputs[name].defuzzify
-            ):
+            own = self.model.all_outputs[name].defuzzify
+            if twin.defuzzify and twin.method in SET_METHODS and twin.defuzzify != own:
                 changed.setdefault(twin.defuzzify.samples, []).append(f"`{name}`")
         for count, names in changed.items():
             yield f"{f'takes {count} samples of' if count else 'integrates'} {', '.join(names)}"
@@ -111,10 +121,10 @@ class _Trial:
             a, b = one[output.name], other[output.name]
             low, high = spans([output], [a])[0]
             with np.errstate(invalid="ignore"):
-                sizes, lost = abs(a - b), int((np.isnan(a) != np.isnan(b)).sum())
-            size, rounding = np.fmax.reduce(sizes, initial=0), 1e-11 * abs(a[np.isfinite(a)]).max(initial=0)
-            if lost or size > EXACT * (high - low) + rounding:
-                gaps.append(_Gap(output.name, size, high - low, lost))
+                sizes, lost = abs(a - b), np.isnan(a) != np.isnan(b)
+            size, worst = (float(np.fmax.reduce(part, initial=0)) for part in (sizes[:ROWS], sizes))
+            if lost.any() or worst > EXACT * (high - low) + 1e-11 * abs(a[np.isfinite(a)]).max(initial=0):
+                gaps.append(_Gap(output.name, high - low, size, int(lost[:ROWS].sum()), worst, bool(lost.any())))
         return gaps
 
     def _departures(self, gaps: list[_Gap], twins: dict[str, Output], target: Target) -> list[str]:
@@ -133,7 +143,9 @@ class _Trial:
         return []
 
     def _compare_defaults(self, output: Output, twin: Output, tool: str, target: Target) -> None:
-        is_met = bool(np.isnan(self.ours[output.name]).any())
+        # A model from MATLAB does not go back with one more rule for Octave's sake, if its gaps have no width.
+        count = ROWS if home_of(self.model, "fis") is dialects.MATLAB and tool != target.tools[0] else None
+        is_met = bool(np.isnan(self.ours[output.name][:count]).any())
         stops = tool == "octave" and twin.method not in SET_METHODS
         if (is_met or output.fallback is not None) and (twin.fallback != output.fallback or stops):
             if is_met and output.fallback is not None and not target.mends:
@@ -141,6 +153,15 @@ class _Trial:
             if not twin.holds:
                 instead = "stops" if stops else f"gives {_default(twin)} for `{output.name}`, not {_default(output)}"
                 target.note(f"where no rule fires, {dialects.NAMED[tool].title} {instead}")
+
+    def _note_underflow(self, target: Target) -> None:
+        """We work with the logarithms of strengths, and other tools with the strengths."""
+        least = fuzzylite6.EPSILON / LIFT if target.is_lifted else FAINT if target.has_default_rule else float_info.min
+        if any(term.family.name not in BOUNDED for variable in self.model.inputs for term in variable.terms):
+            cut = _results(fuzzylite6.without_rules_under(least, self.model), self.rows[:ROWS])
+            if count := max(np.sum(np.isnan(cut[name]) & ~np.isnan(self.ours[name][:ROWS])) for name in cut):
+                where = f"on {count:,} of {ROWS:,} random rows, every rule is weaker than {least:.0e}"
+                target.note(f"{where}, which {target.title} cannot tell from not firing; wider terms would help")
 
 
 def _defaulted(output: Output, ours: Floats, theirs: Floats) -> Floats:

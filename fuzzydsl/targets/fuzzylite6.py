@@ -29,7 +29,7 @@ _DRASTIC = {
 def results(model: Model, rows: Floats, is_lifted: bool) -> dict[str, Floats]:
     """If `is_lifted`, the file's strengths are so large that the tolerance is nothing beside them."""
     epsilon = 0.0 if is_lifted else EPSILON
-    model = _tolerant(model, epsilon)
+    model = _with_rounding_norms(model if is_lifted else without_rules_under(EPSILON, model))
     found = dict(zip((o.name for o in model.outputs), Predictor(model, one_off=True).rows(rows)[0].T, strict=False))
     searched = [o for o in model.outputs if o.method in ("bisector", *MAXIMA) and o.defuzzify and o.defuzzify.samples]
     if searched:
@@ -57,23 +57,21 @@ def causes(model: Model) -> Iterator[str]:
     yield from (f"rounds heights for `{method}`" for method in MAXIMA[1:] if method in methods)
 
 
-def _tolerant(model: Model, epsilon: float) -> Model:
+def without_rules_under(least: float, model: Model) -> Model:
+    def cut(rule: Rule) -> Rule:
+        strength = call("*", rule.weight.value if rule.weight else 1, Name("m"))
+        hedge = Formula("cut", ("m",), call("where", call(">=", strength, least), Name("m"), 0))
+        return replace(rule, premise=Connective("hedge", (rule.premise,), hedge))
+
+    return replace(model, blocks=tuple(replace(block, items=tuple(map(cut, block.rules))) for block in model.blocks))
+
+
+def _with_rounding_norms(model: Model) -> Model:
     def norm(own: Formula) -> Formula:
         return Formula(f"rounded_{own.name}", ("a", "b"), _DRASTIC[own.name]) if own.name in _DRASTIC else own
 
-    def cut(rule: Rule) -> Rule:
-        strength = call("*", rule.weight.value if rule.weight else 1, Name("m"))
-        hedge = Formula("cut", ("m",), call("where", call(">=", strength, epsilon), Name("m"), 0))
-        return replace(rule, premise=Connective("hedge", (rule.premise,), hedge)) if epsilon else rule
-
     blocks = (
-        replace(
-            b,
-            items=tuple(map(cut, b.rules)),
-            and_=norm(b.and_),
-            or_=norm(b.or_),
-            implication=b.implication and norm(b.implication),
-        )
+        replace(b, and_=norm(b.and_), or_=norm(b.or_), implication=b.implication and norm(b.implication))
         for b in model.blocks
     )
     outputs = (replace(output, aggregate=output.aggregate and norm(output.aggregate)) for output in model.outputs)

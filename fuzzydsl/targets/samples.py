@@ -2,7 +2,8 @@
 
 import random
 from collections.abc import Iterable, Sequence
-from math import isfinite
+from itertools import pairwise, product
+from math import isfinite, prod
 
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.variables import Variable
@@ -33,3 +34,19 @@ def sample_rows(model: Model, count: int) -> list[Sequence[float]]:
         return codes[int(rng.random() * len(codes))] if codes else low + (high - low) * rng.random()
 
     return [[draw(variable, *span) for variable, span in zip(inputs, ends, strict=True)] for _ in range(count)]
+
+
+def corner_rows(model: Model, count: int) -> list[Sequence[float]]:
+    """The round numbers that people type: tenths of the ranges, the terms' own, and those halfway between.
+
+    Random rows never meet the ties and the gaps of no width that lie there.
+    """
+    rng, choices = random.Random(0), []
+    for variable, (low, high) in zip(model.inputs, input_spans(model), strict=True):
+        own = sorted({low, high, *(n for term in variable.terms for n in term.values if low < n < high)})
+        halfway = [(a + b) / 2 for a, b in pairwise(own)]
+        tenths = [low + (high - low) * step / 10 for step in range(10)]
+        choices.append(sorted(variable.categories.values if variable.categories else {*own, *halfway, *tenths}))
+    if prod(map(len, choices)) <= count:
+        return list(product(*choices))
+    return [list(map(rng.choice, choices)) for _ in range(count)]

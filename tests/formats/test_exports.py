@@ -239,6 +239,36 @@ def test_a_faint_rule_gives_the_default_in_octave(then, tmp_path):
     assert back.outputs[0].fallback == 7 and back.inputs[0].terms == model.definition.inputs[0].terms
 
 
+def test_a_tie_at_a_round_input_is_within_the_stated_error(tmp_path, monkeypatch):
+    monkeypatch.setattr("fuzzydsl.targets.exchange.ROWS", 200)
+    text = (
+        TWO_PEAKS.replace("mean_of_max", "bisector")
+        .replace("(6, 8, 9)", "(7, 8, 9)")
+        .replace("low then y is q", "up then y is q")
+    )
+    model = fuzzydsl.parse(text.replace("mid = gaussian(2, 1)", "up = ramp(0, 4)"))
+    stated, rows = emitted(model, path := tmp_path / "a.fll"), [[2, 0]]
+    assert 0.1 < gap(model, fuzzylite(path, rows)["y"][None], predict(model, rows)) <= stated
+
+
+def test_rows_on_which_strengths_underflow_are_counted(tmp_path):
+    text = "input a in [0, 100] { p = gaussian(10, 1); q = gaussian(90, 1) }\noutput y\n"
+    model, notes = fuzzydsl.parse(text + "rules { if a is p then y = 1; if a is q then y = 2 }"), []
+    model.emit("fll", path := tmp_path / "a.fll", note=notes.append)
+    lost = np.isnan(fuzzylite(path, rows_for(model))["y"]).sum()
+    assert lost and notes[-1].startswith(f"on {lost} of 25 random rows, every rule is weaker")
+
+
+@pytest.mark.parametrize(("option", "default"), [("", np.nan), ("(default = 3)", 3)])
+def test_a_fis_file_brings_the_default_back(option, default, tmp_path):
+    text = (
+        f"input a in [0, 4] {{ p = triangle(0, 2, 4) }}\noutput y in [0, 9] {option}\nrules {{ if a is p then y = 1 }}"
+    )
+    back = load(tmp_path, "a.fis", fuzzydsl.parse(text).emit("fis"))
+    np.testing.assert_array_equal(predict(back, [[0], [1]]), [[default], [1]])
+    assert back.rule_count == 1
+
+
 def test_what_only_one_tool_opens_is_said():
     model, notes = fuzzydsl.parse(SUGENO.replace("gaussian(2, 1)", "bell(2, 1, 1.5)")), []
     assert "probor" in model.emit("fis", note=notes.append)

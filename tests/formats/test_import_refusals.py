@@ -39,6 +39,13 @@ CASES = [
     ("fll", FLL, "Ramp 10 0", "Ramp 10,5 0", "found `10,5`"),
     ("fll", FLL, "with 0.8", "with 0,8", "comma for decimals"),
     ("fll", FLL, "Ramp 10 0", "Ramp 10 0 2", "height"),
+    (
+        "fll",
+        FLL.replace("implication: Minimum", "implication: DrasticProduct"),
+        "with 0.8",
+        "with 2",
+        "strength above 1",
+    ),
     ("fll", FLL, "Ramp 10 0", "Discrete 5 0 1 1", "to the left of the one before"),
     ("fll", FLL, "Ramp 10 0", "Function speed / 6", "moves with `speed`"),
     ("fll", FLL, "Constant 1", "Function floor(heat)", "has no `floor`"),

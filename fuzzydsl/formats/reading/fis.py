@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from math import isfinite, isnan
+from math import isnan
 
 from fuzzydsl.errors import counted, suggestion
 from fuzzydsl.formats import DIALECTS, dialects, vocabulary
@@ -181,9 +181,8 @@ class _Reader:
         if variable.is_output:
             variable.aggregate, variable.method = aggregate, self.defuzzifier()
             variable.holds = any(file.flag(section.get(key, "0")) for key in ("lockprevious", "lockvalid"))
-            variable.default = file.default(section.get("default", "nan"))
-            if dialect.name == "matlab" and variable.range and isfinite(middle := sum(variable.range) / 2):
-                variable.default = float(f"{middle:.15g}")
+            stated = file.default(section.get("default", "nan"))
+            variable.default = dialect.default(variable.range) if stated is None else stated
         return add_variable(file, self.system, variable)
 
     def defuzzifier(self) -> Defuzzifier | None:

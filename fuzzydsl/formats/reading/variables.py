@@ -69,7 +69,7 @@ def _restored(variable: Variable, fact: tuple[object, object]) -> bool:
             variable.hidden = hidden and variable.is_output
         case "constants", list(values) if all(isinstance(value, float) for value in values):
             variable.constants = values
-        case "default", float(default):
+        case "default", None | float() as default:
             variable.default = default
         case "sampling", {"samples": None | int() as samples, "grid": str(grid), "written": written} if grid.isalpha():
             # If the number of samples has been edited since, the edit stands.

@@ -130,10 +130,19 @@ def settle_degrees(system: System, report: Reporter) -> None:
     """After this, a rule has one strength for all its conclusions, one for each output, and a weight of at most 1."""
     for block in system.blocks:
         for rule in block.rules:
+            if rule.weight > 1 and (feature := _needing_degrees(block, rule)):
+                report.error(rule.at, f"{feature} cannot take a rule's strength above 1", "lower its weight")
             if not rule.conclusions:
                 text = " ".join(report.source.text[rule.at.start : rule.at.end].split())
                 system.closing_notes.append(f"This rule concluded nothing: {text}")
         block.rules = [part for rule in block.rules for part in _split(system, block, rule)]
+
+
+def _needing_degrees(block: Block, rule: Rule) -> str | None:
+    methods = {part.variable.method.method for part in rule.conclusions if part.variable.method}
+    if methods.intersection(SET_METHODS) and block.implication not in ("min", "product"):
+        return f"the implication `{block.implication}`"
+    return "Tsukamoto's inverses" if "tsukamoto" in methods else None
 
 
 def _split(system: System, block: Block, rule: Rule) -> Iterator[Rule]:

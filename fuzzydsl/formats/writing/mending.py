@@ -9,7 +9,7 @@ from fuzzydsl.formats.writing.shapes import BOUNDED, kind_of
 from fuzzydsl.formats.writing.target import Target
 from fuzzydsl.ir.defuzzifiers import SET_METHODS
 
-LIFT = 1e200
+LIFT = 1e280  # which leaves room to multiply by any value of an output
 
 
 def mend(system: System, target: Target) -> None:

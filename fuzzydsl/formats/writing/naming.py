@@ -6,7 +6,7 @@ import unicodedata
 from fuzzydsl.formats import vocabulary
 from fuzzydsl.formats.system import Names, System
 from fuzzydsl.formats.writing import adapting
-from fuzzydsl.formats.writing.shapes import kind_of
+from fuzzydsl.formats.writing.shapes import kind_of, span
 from fuzzydsl.formats.writing.target import Target
 
 # fuzzylite takes these for keywords or functions wherever they stand in a rule.
@@ -44,7 +44,9 @@ def name_all(system: System, target: Target) -> None:
         renamed += [f"`{variable.name}` is called `{name}`"] * bool(record and not variable.hidden)
         record |= {"hidden": True} if variable.hidden else {}
         record |= {"constants": variable.constants} if variable.constants else {}
-        record |= {"default": variable.default} if target.has_default_rule and variable.is_output else {}
+        if variable.is_output and target.format == "fis" and not target.is_fuzzylite:
+            usual = target.dialect.default(span(variable))
+            record |= {"default": variable.default} if target.has_default_rule or variable.default != usual else {}
         if variable.method and (method := adapting.as_sampled(variable.method, target)) != variable.method:
             own = variable.method
             record["sampling"] = {"samples": own.samples, "grid": own.grid, "written": method.samples}

@@ -126,7 +126,8 @@ class RuleWriter:
             if not self.target.is_fuzzylite or self.target.format == "fis":
                 self.target.refuse(f"a rule that tests the output `{variable.name}` by `chaining = degree`")
         elif variable.is_output:
-            self.target.need(f"a rule that tests the result of `{variable.name}`", "iec")
+            origin = " (activation methods are imported as such rules)" * variable.hidden
+            self.target.need(f"a rule that tests the result of `{variable.name}`{origin}", "iec")
         if (names := self.native(chain)) is not None:
             return Test(variable, term, names)
         if variable.is_output:
