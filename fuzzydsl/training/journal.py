@@ -82,15 +82,17 @@ def remembered(kind: str, compute: Callable[[], Result]) -> Result:
     return result
 
 
-def each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Independent pieces of work, on all cores, each with a section of its own."""
+def each(work: Callable[[Item], Result], items: Sequence[Item], first: Sequence[int] = ()) -> list[Result]:
+    """Independent pieces of work, on all cores, each with a section of its own. Some may begin `first`."""
     whole = section("each")
 
     def filed(number: int) -> Result:
         with filing_in(None if whole is None else whole.setdefault(str(number), {})):
             return work(items[number])
 
-    return list(parallel.spread(filed, range(len(items)), MOST_AT_ONCE))
+    order = list(dict.fromkeys([*first, *range(len(items))]))
+    results = dict(zip(order, parallel.spread(filed, order, MOST_AT_ONCE), strict=True))
+    return [results[number] for number in range(len(items))]
 
 
 def _encoded(value: Any, page: _Page) -> Any:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from math import inf
 from typing import Any, NamedTuple
 
@@ -12,10 +13,11 @@ from fuzzydsl.data.ranges import clamped, refuse_outside
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model
 from fuzzydsl.syntax.diagnostics import Span, SpecError, spec_error
-from fuzzydsl.training import journal, remote
+from fuzzydsl.training import remote
 from fuzzydsl.training.drafts import Drafts
-from fuzzydsl.training.plan import Candidates, KeepBest, Search, Step, Steps, genes
+from fuzzydsl.training.plan import Candidates, KeepBest, Search, Step, Steps, genes, searches, width
 from fuzzydsl.training.points import Points
+from fuzzydsl.training.relay import Relay
 from fuzzydsl.training.scores import errors
 from fuzzydsl.training.stage import Context, Epoch, Refusal
 
@@ -66,29 +68,35 @@ class Pipeline:
     is_timed: bool = False  # its stages then stay on this machine, where their drafts are at hand
 
     def run(self, steps: Steps, start: Candidate, context: Context) -> Candidate:
-        return self.best(self.advance(steps, [start], context), context)
+        return self.best(self.advance(steps, start, context), context)
 
-    def advance(self, steps: Steps, candidates: list[Candidate], context: Context) -> list[Candidate]:
+    def advance(self, steps: Steps, start: Candidate, context: Context) -> list[Candidate]:
+        """Stage by stage. But while one candidate is slow, the others go on to their next stages on idle cores."""
+        relay = Relay[Candidate]()
+        coming = [relay.given(start)]
         for position, item in enumerate(steps):
-            here = context.child(position)
+            if len(coming) == 1:
+                relay.run()
             if isinstance(item, KeepBest):
-                candidates = [self.best(candidates, context)]
+                coming = relay.add(lambda *candidates: [self.best(candidates, context)], coming, 1)
                 continue
-            branches = item.branches if isinstance(item, Candidates) else [("", (item,))]
-            jobs = list(enumerate((candidate, *branch) for candidate in candidates for branch in branches))
+            here, branches = (
+                context.child(position),
+                item.branches if isinstance(item, Candidates) else [(None, (item,))],
+            )
+            jobs, coming = enumerate(product(coming, branches)), []
+            for number, (need, (name, branch)) in jobs:
+                work = partial(self.follow, name, branch, here.child(number))
+                coming += relay.add(work, [need], width(branch), is_long=searches(branch) and not self.is_timed)
+        relay.run()
+        return [future.result() for future in coming]
 
-            def work(
-                job: tuple[int, tuple[Candidate, str, Steps]], item: object = item, here: Context = here
-            ) -> list[Candidate]:
-                number, (candidate, name, branch) = job
-                if isinstance(item, Step):
-                    return [self.step(item, candidate, here.child(number))]
-                if isinstance(item, Search):
-                    return [self.search(item, candidate, here.child(number))]
-                return self.advance(branch, [replace(candidate, path=(*candidate.path, name))], here.child(number))
-
-            candidates = [candidate for group in journal.each(work, jobs) for candidate in group]
-        return candidates
+    def follow(self, name: str | None, branch: Steps, context: Context, candidate: Candidate) -> list[Candidate]:
+        """A fork's branch; or with no name, a step of the trunk."""
+        if name is not None:
+            return self.advance(branch, replace(candidate, path=(*candidate.path, name)), context)
+        item: Any = branch[0]
+        return [(self.search if isinstance(item, Search) else self.step)(item, candidate, context)]
 
     def step(self, step: Step, candidate: Candidate, context: Context) -> Candidate:
         filters, title = step.verb == "filter", self.title(step, candidate)
@@ -129,7 +137,7 @@ class Pipeline:
         if self.drafts:
             self.drafts.offer(stage, make)
 
-    def best(self, candidates: list[Candidate], context: Context) -> Candidate:
+    def best(self, candidates: Sequence[Candidate], context: Context) -> Candidate:
         """The first with the least check error. It inherits what the others did, for the record."""
         if len(candidates) == 1:
             return candidates[0]

@@ -125,6 +125,17 @@ def map_steps(item: Any, change: Callable[[Step], Step]) -> Any:
     return tuple(map_steps(part, change) for part in item) if isinstance(item, tuple) else item
 
 
+def width(steps: Steps) -> int:
+    """How many candidates these steps make of one."""
+    count = 1
+    for item in steps:
+        if isinstance(item, Candidates):
+            count *= sum(width(branch) for _, branch in item.branches)
+        elif isinstance(item, KeepBest):
+            count = 1
+    return count
+
+
 def chooses(steps: Steps) -> bool:
     """Whether anything chooses between models, and so needs check rows."""
     return any(isinstance(item, Candidates | Search) or getattr(item, "verb", "") == "simplify" for item in steps)

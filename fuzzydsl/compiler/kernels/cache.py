@@ -46,7 +46,7 @@ def _load_cached(name: str, source: str, folder: Path) -> bool:
     path = folder / "kernel.py"
     try:
         folder.parent.mkdir(exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
+        with FileLock(folder.with_suffix(".lock")).acquire(poll_interval=0.005):
             if path.exists():
                 try:
                     return _load(name, source, path)

@@ -11,7 +11,7 @@ from typing import Any
 from fuzzydsl.compiler.kernels.elementary import cos, exp, log, sin, sqrt, tan, tanh
 from fuzzydsl.compiler.kernels.lanes import LANES, lanes, maximum, minimum, where
 from fuzzydsl.compiler.kernels.memory import load_rows, scalars, store_rows, vectors
-from fuzzydsl.compiler.kernels.pipeline import inlined, native
+from fuzzydsl.compiler.kernels.pipeline import called, inlined
 
 EPSILON = 2.0**-52
 ADD, SUBTRACT, MULTIPLY, DIVIDE, SQUARE, NEGATE, ABS, MIN, MAX, WHERE, LESS, AT_MOST, EQUAL = range(13)
@@ -22,7 +22,6 @@ CODES = {
     "middle": MIDDLE, "exp": EXP, "log": LOG, "sqrt": SQRT, "sin": SIN, "cos": COS, "tan": TAN, "tanh": TANH,
     "mean": MEAN, "log_mean": LOG_MEAN,
 }  # fmt: skip
-called = native(no_cpython_wrapper=True, _nrt=False)
 
 
 @inlined

@@ -114,10 +114,8 @@ class Processes(Executor):
                     self.most = self.wanted = 0
 
     def run(self, task: Task) -> Any:
-        if task.watched:
-            return task.run()
         with self.lock:
-            worker = next((worker for worker in self.free if worker.ready), None) if self.here else None
+            worker = next((w for w in self.free if w.ready), None) if self.here and not task.watched else None
             if worker:
                 self.free.remove(worker)
                 self.busy[worker] = copy_context()
