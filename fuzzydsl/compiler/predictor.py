@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fuzzydsl import parallel
 from fuzzydsl.compiler.graph import Role
 from fuzzydsl.compiler.lowering import lower
+from fuzzydsl.compiler.lowering.forms import program_of
 from fuzzydsl.compiler.plain import RowFunction, row_function
 from fuzzydsl.compiler.program import FLAGS, Program, arrays_in, is_row_by_row
 from fuzzydsl.ir.model import Model
@@ -51,7 +52,7 @@ class Predictor:
         A `one_off` predictor serves a few tables and no more, so it keeps to NumPy's columns for longer.
         """
         self.holding = [] if program else [model.outputs.index(output) for output in model.holding]
-        self.program = program = program or lower(model, traced=traced)
+        self.program = program = program or (lower(model, traced=True) if traced else program_of(model))
         prepared = [array for array in arrays_in(*program.code.row) if array.role is Role.PREPARED]
         self.cost = 20 + sum(len(table.values) for table in program.tables.values())
         self.cost += sum(program.size(array.size) for array in prepared)

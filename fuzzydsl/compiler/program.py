@@ -7,9 +7,9 @@ other numbers, other rules or more of them need no new kernel.
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fuzzydsl.compiler.graph import Array, Node, Operand, Role, ordered, real, replaced, symbol, variable, whole
 
@@ -75,6 +75,16 @@ class Program:
     sizes: dict[str, int]
     strengths: Sequence[Node] = ()  # where each rule's strength can be read after a row
     readouts: Mapping[object, slice] = field(default_factory=dict)  # of a traced program: places among its outputs
+    layouts: dict[str, Any] = field(default_factory=dict, compare=False)  # of its other tables, by the kernel's text
+
+    def refilled(self, values: Sequence[float]) -> "Program":
+        """With other numbers, in the order of the model's Numbering. Any short cuts were chosen for the old ones."""
+        tables = self.tables.copy()
+        for array in self.parameter_tables:
+            table = tables[array]
+            numbers = [values[at] for at in table.positions]
+            tables[array] = Table(numbers, table.width, table.title, table.labels, table.positions)
+        return replace(self, tables=tables)
 
     @property
     def parameter_tables(self) -> list[Array]:

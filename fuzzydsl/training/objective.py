@@ -12,7 +12,7 @@ from fuzzydsl import parallel
 from fuzzydsl.compiler.arrays import Floats, Indices
 from fuzzydsl.compiler.graph import Array
 from fuzzydsl.compiler.kernels import LANES
-from fuzzydsl.compiler.lowering import lower
+from fuzzydsl.compiler.lowering.forms import program_of
 from fuzzydsl.compiler.reverse import Varied
 from fuzzydsl.data.features import channel_table
 from fuzzydsl.ir.model import Model
@@ -38,7 +38,7 @@ class Objective:
     def __init__(self, model: Model, context: Context, tune: str = "all") -> None:
         from fuzzydsl.compiler.kernels.kernel import parameters
 
-        self.model, self.context, self.program = model, context, lower(model, training=True)
+        self.model, self.context, self.program = model, context, program_of(model, training=True)
         self.inputs, self.targets = context.rows.inputs, channel_table(model, context.rows)
         self.space = Space(Coordinates(model, context.rows), parameters(self.program)[1], tune, context.scaled)
         self.owners = np.array([model.outputs.index(output) for output, _ in model.channels])  # of each channel

@@ -1,13 +1,11 @@
 """Trained numbers with no more digits than matter."""
 
-from dataclasses import replace
 from math import floor, isfinite, log10
 
 import numpy as np
 
 from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.compiler.predictor import Predictor
-from fuzzydsl.compiler.program import Program
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model
 from fuzzydsl.ir.numbers import with_values
@@ -38,20 +36,13 @@ def rounded(model: Model, rows: Rows) -> tuple[Model, Predictor]:
             value = _shortest(c.value, max(c.low, c.value - slack * size), min(c.high, c.value + slack * size))
             for position in c.positions:
                 values[position] = value
-        if not agrees(Predictor(model, program=_refilled(predictor.program, values))):
+        if not agrees(Predictor(model, program=predictor.program.refilled(values))):  # a quick guide
             continue
         short = with_values(model, values)
         terms = (bound for variable in short.all_variables.values() for term in variable.terms for bound in term.bounds)
         if not any(term.family.unmet(term.values) for term in terms) and agrees(own := Predictor(short)):
             return short, own
     return model, predictor
-
-
-def _refilled(program: Program, values: list[float]) -> Program:
-    """Far quicker than lowering again, but only a guide: its short cuts were chosen for the old numbers."""
-    tables = {array: program.tables[array] for array in program.parameter_tables}
-    tables = {array: replace(table, values=[values[at] for at in table.positions]) for array, table in tables.items()}
-    return replace(program, tables=program.tables | tables)
 
 
 def _shortest(value: float, low: float, high: float) -> float:

@@ -80,7 +80,9 @@ class Kernel:
         self.function = _function(source.text)
         for sources in _recorders:
             sources[source.text] = None
-        self.wholes, self.constants, self.work = Arguments.of(kind, source, program)
+        if source.text not in program.layouts:
+            program.layouts[source.text] = Arguments.of(kind, source, program)
+        self.wholes, self.constants, self.work = program.layouts[source.text]
         self.spare: list[Floats] = []  # workspaces, which each call leaves fit for the next
 
     def __call__(self, numbers: Floats, *arguments: Any) -> None:
