@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_info
 
 import fuzzydsl
 from fuzzydsl import parallel
-from fuzzydsl.training.remote import processes
+from fuzzydsl.training.remote import workers
 
 
 @pytest.mark.parametrize("jobs", [1, 2, 5])
@@ -73,7 +73,7 @@ def test_the_first_error_in_order_is_raised_and_stops_endless_later_work():
 
 def test_worker_processes_give_the_same_bytes_and_may_die(monkeypatch):
     expected, sent = outcome(fuzzydsl.train(spec(CASCADE), table(), jobs=1)), []
-    perform = processes._Worker.perform
+    perform = workers.Worker.perform
 
     def counted(worker, parcel):
         sent.append([name for name in parcel.shares if name not in worker.has])
@@ -81,8 +81,8 @@ def test_worker_processes_give_the_same_bytes_and_may_die(monkeypatch):
             worker.process.kill()
         return perform(worker, parcel)
 
-    monkeypatch.setattr(processes._Worker, "perform", counted)
-    monkeypatch.setattr(processes, "_spare", [worker := processes._Worker()])
+    monkeypatch.setattr(workers.Worker, "perform", counted)
+    monkeypatch.setattr(workers, "spare", [worker := workers.Worker()])
     wait_for(lambda: worker.ready)
     assert outcome(fuzzydsl.train(spec(CASCADE), table(), jobs=2)) == expected
     assert len(sent) == 4 and sent[0] and not any(sent[1:])
