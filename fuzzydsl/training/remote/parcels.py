@@ -58,6 +58,8 @@ class Packer:
         self.lock = threading.RLock()
 
     def pack(self, task: Task) -> Parcel:
+        if not (task.watched or task.entries):  # its caller files the result, which makes the steps to it needless
+            task = task._replace(entries=None)
         with self.lock:
             return Parcel(task, *self._packed(task, (*_SHARED, *[type(task.work)] * is_dataclass(task.work))))
 
