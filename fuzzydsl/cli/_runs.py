@@ -1,9 +1,11 @@
 """What `train` and `evaluate` share as commands that may run for long."""
 
+import os
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from time import monotonic
@@ -11,8 +13,10 @@ from typing import Any
 
 import click
 
-from fuzzydsl import files
+from fuzzydsl import files, parallel
 from fuzzydsl.cli import console
+from fuzzydsl.errors import FuzzyError
+from fuzzydsl.training import workers
 
 QUIET = 10.0  # seconds before the first plain line; later ones come less and less often
 LONGEST_GAP = 60.0
@@ -20,6 +24,13 @@ Display = Callable[..., None]
 
 resume_option = click.option("--resume", is_flag=True, help="Go on from the checkpoint of a run that was stopped.")
 scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Send independent work to this Dask cluster.")
+
+
+def start_worker_for(spec: str, jobs: int | None) -> None:
+    """A search will want one, and it can load its libraries while this process loads its own."""
+    with parallel.threads(jobs), suppress(FuzzyError):
+        if parallel.thread_count() > 1 and os.path.isfile(spec) and re.search(r"\bsearch +\w", files.read_text(spec)):
+            workers.start_early()
 
 
 def point_to(checkpoint: Path) -> None:

@@ -1,5 +1,7 @@
 """What the commands share. Results go to standard output; progress, notes and errors to standard error."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from math import isfinite
 from typing import Any

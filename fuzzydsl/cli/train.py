@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 import os
 from itertools import count
 from pathlib import Path
@@ -7,18 +9,8 @@ import click
 import fuzzydsl
 from fuzzydsl import files
 from fuzzydsl.cli import _claims, _runs, console
-from fuzzydsl.cli._guards import (
-    guard_earlier_model,
-    guard_folder,
-    guard_inputs,
-    guard_spec_name,
-    is_draft_of,
-    tables_of,
-)
 from fuzzydsl.data.writer import write_rows
 from fuzzydsl.errors import FuzzyError, counted
-from fuzzydsl.ir.model import Data
-from fuzzydsl.report import saving
 
 HISTORY = ["candidate", "stage", "iteration", "train_rmse", "check_rmse"]
 
@@ -58,18 +50,24 @@ def command(
     as_json: bool,
 ) -> None:
     """Run a spec's training pipeline, and write the trained model."""
+    if not scheduler:
+        _runs.start_worker_for(spec_path, jobs)
+    from fuzzydsl.cli import _guards
+    from fuzzydsl.ir.model import Data
+    from fuzzydsl.report import saving
+
     spec = console.load(spec_path)
     stated, target = spec.definition.data or Data(), output or f"{Path(spec_path).stem}.trained.fuzzy"
-    tables = [data, *tables_of(spec)]
-    guard_inputs(target, tables if spec.definition.trained else [*tables, spec_path])
-    guard_spec_name(output)
+    tables = [data, *_guards.tables_of(spec)]
+    _guards.guard_inputs(target, tables if spec.definition.trained else [*tables, spec_path])
+    _guards.guard_spec_name(output)
     for path in (history, report):
-        guard_inputs(path, [*tables, spec_path, target])
+        _guards.guard_inputs(path, [*tables, spec_path, target])
     written = list(filter(None, (target, history, report)))
     if len(set(map(files.located, written))) < len(written):
         raise click.UsageError("The model, the history and the report need a file each.")
     for path in written:
-        guard_folder(path)
+        _guards.guard_folder(path)
     if history and os.path.isfile(history) and not Path(history).read_bytes().startswith(",".join(HISTORY).encode()):
         raise FuzzyError(f"{history}: error: this file exists, and is not an earlier history\n = name another")
     if report:
@@ -78,7 +76,7 @@ def command(
         saving.make_folder(figures)
     source = stated.path if data is None else None if data == "-" else files.located(data)
     if not output:
-        guard_earlier_model(target, spec, source, sheet or stated.sheet)
+        _guards.guard_earlier_model(target, spec, source, sheet or stated.sheet)
     is_stream = os.path.exists(target) and not os.path.isfile(target)
     stem = Path(spec_path).stem if is_stream else target.removesuffix(".fuzzy").removesuffix(".trained")
     checkpoint = Path(f"{stem}.checkpoint")
@@ -91,15 +89,17 @@ def command(
     except fuzzydsl.Interrupted as interrupted:
         if interrupted.model:
             names = (f"{stem}.unfinished{f'-{number}' * (number > 1)}.fuzzy" for number in count(1))
-            path = next(name for name in names if not os.path.lexists(name) or is_draft_of(name, interrupted.model))
+            path = next(
+                name for name in names if not os.path.lexists(name) or _guards.is_draft_of(name, interrupted.model)
+            )
             interrupted.model.save(path)
             console.note(f"wrote the best model so far to {path}")
         _runs.point_to(checkpoint)
         raise
     if not output:
-        guard_earlier_model(target, spec, source, sheet or stated.sheet)  # it may have been edited since
+        _guards.guard_earlier_model(target, spec, source, sheet or stated.sheet)  # it may have been edited since
     result.model.save(target)
-    if (draft := f"{stem}.unfinished.fuzzy") != target and is_draft_of(draft, result.model):
+    if (draft := f"{stem}.unfinished.fuzzy") != target and _guards.is_draft_of(draft, result.model):
         os.remove(draft)
     if history:
         with files.replacing(history) as file:

@@ -2,7 +2,8 @@
 
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from fuzzydsl.errors import suggestion
@@ -42,7 +43,12 @@ def option(default: Any, kind: Kind[Any], help: str, compare: bool = True) -> An
     return dataclasses.field(default=default, compare=compare, metadata={"kind": kind, "help": help})
 
 
-def options_of(owner: type) -> dict[str, Option]:
+def options_of(owner: type) -> Mapping[str, Option]:
+    return _options_of(owner)
+
+
+@cache
+def _options_of(owner: type) -> Mapping[str, Option]:
     fields = [field for field in dataclasses.fields(owner) if field.metadata]
     return {f.name.rstrip("_"): Option(f.name.rstrip("_"), f.name, f.default, **f.metadata) for f in fields}
 

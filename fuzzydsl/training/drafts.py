@@ -18,6 +18,7 @@ class Drafts:
     def __init__(self, rows: Rows, check: Rows) -> None:
         self.rows, self.check, self.clock = rows, check, count()
         self.latest: dict[str, tuple[int, Callable[[], Candidate]]] = {}  # by stage; each is made only if it is needed
+        self.is_awaited = False  # whether some candidate has begun a stage that will offer one
 
     def offer(self, stage: str, make: Callable[[], Candidate]) -> None:
         self.latest[stage] = next(self.clock), make

@@ -108,6 +108,8 @@ class Pipeline:
 
         context = replace(context, rows=candidate.rows, title=title)
         context.advance(0, 1)
+        if self.drafts and candidate.path and not filters:
+            self.drafts.is_awaited = True
         # `draft` must not hold this one, which holds it: the cycle would keep every fold's rows in memory.
         offering = replace(context, keep=lambda make: self.offer(title, partial(draft, make)))
         stays = filters or self.is_timed or not candidate.path

@@ -82,6 +82,7 @@ class Points:
                 with journal.filing_in(None):
                     found = attempt.result(leader)
                 self.offer(least, found)
+        is_first &= self.pipeline.is_timed or not (drafts and drafts.is_awaited)
         if is_first:  # it offers its stages, so that there is a draft even if no point ever ends
             attempt = replace(attempt, pipeline=replace(attempt.pipeline, drafts=drafts))
         cost, better = remote.call(attempt, steps, self.offered if drafts else -inf, here=is_first)

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_info
 
 import fuzzydsl
 from fuzzydsl import parallel
-from fuzzydsl.training.remote import workers
+from fuzzydsl.training import workers
 
 
 @pytest.mark.parametrize("jobs", [1, 2, 5])

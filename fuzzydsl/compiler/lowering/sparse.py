@@ -19,7 +19,6 @@ from fuzzydsl.compiler.lowering.premises import Firing, Premises
 from fuzzydsl.compiler.lowering.shapes import Shape
 from fuzzydsl.compiler.lowering.templates import Use, applied, graded, operation
 from fuzzydsl.compiler.program import Builder, Write
-from fuzzydsl.ir.check import prelude
 from fuzzydsl.ir.formulas import Formula, hedged
 from fuzzydsl.ir.rules import Is, Premise
 
@@ -158,6 +157,8 @@ def _parts(firing: Firing) -> tuple[Premise, ...]:
 @cache
 def _keeps_zero(norm: Formula) -> bool:
     """Whether it is known to give 0 whenever one of its degrees is 0."""
+    from fuzzydsl.ir.check import prelude  # and with it the parser, which a worker can do without
+
     return operation(norm) in ("min", "*") or (norm == prelude().norms.get(norm.name) and not norm(0.0, 1.0))
 
 

@@ -3,22 +3,22 @@
 import threading
 from contextlib import suppress
 from contextvars import Context, copy_context
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any
 
 from fuzzydsl import parallel
-from fuzzydsl.training.remote import workers
+from fuzzydsl.training import workers
 from fuzzydsl.training.remote.executor import Executor, Task
 from fuzzydsl.training.remote.parcels import Packer, Parcel
-from fuzzydsl.training.remote.workers import Worker
 from fuzzydsl.training.sampling import LARGE
+from fuzzydsl.training.workers import Worker
 
 MOST_WORKERS = 7
 STARTS_EVERY = 0.25  # seconds, so that a short run starts none
 
 
 class Processes(Executor):
-    """One task at a time runs in this process, and the others in workers as those become ready."""
+    """Tasks go to workers as those become ready. One that finds none free runs in this process."""
 
     def __init__(self, jobs: int) -> None:
         self.most, self.wanted, self.started, self.due = min(jobs - 1, MOST_WORKERS), 0, 0, 0.0
@@ -58,8 +58,10 @@ class Processes(Executor):
                     self.most = self.wanted = 0
 
     def run(self, task: Task) -> Any:
+        while not task.watched and self._is_worth_waiting():
+            sleep(0.005)
         with self.lock:
-            worker = next((w for w in self.free if w.ready), None) if self.here and not task.watched else None
+            worker = None if task.watched else next((worker for worker in self.free if worker.ready), None)
             if worker:
                 self.free.remove(worker)
                 self.busy[worker] = copy_context()
@@ -73,6 +75,11 @@ class Processes(Executor):
         finally:
             with self.lock:
                 self.here -= 1
+
+    def _is_worth_waiting(self) -> bool:
+        """For a worker that is starting. In this process a task would only take turns with those that run already."""
+        starting = [worker.is_starting for worker in self.free.copy()]
+        return bool(self.here and starting) and all(starting) and not parallel.stopped()
 
     def _send(self, worker: Worker, task: Task) -> tuple[Parcel, bytes] | None:
         """Whatever goes wrong with a worker, its task can still be run here."""

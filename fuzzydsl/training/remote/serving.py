@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from fuzzydsl.training import validation  # noqa: F401 (so that no task waits for it)
+from fuzzydsl.training import fitting  # noqa: F401 (so that no task waits for it)
 from fuzzydsl.training.blas import single_threaded_blas
 from fuzzydsl.training.clustering.subtractive import potentials
 from fuzzydsl.training.remote.parcels import perform

@@ -1,4 +1,4 @@
-"""Local worker processes, from their parent's side."""
+"""Local worker processes, from their parent's side. This loads no library, so that one can start at once."""
 
 from __future__ import annotations
 
@@ -30,12 +30,13 @@ class Worker:
             start_new_session=True,  # Ctrl-C is for its parent to deal with
         )
         self.has: dict[str, Any] = {}  # the shares that it holds, with a weak reference to each one's original
-        self.ready = False
+        self.ready, self.is_starting = False, True
         threading.Thread(target=self._greet, daemon=True).start()
 
     def _greet(self) -> None:
         with suppress(Exception):
             self.ready = pickle.load(self.process.stdout)  # type: ignore[arg-type]
+        self.is_starting = False
 
     def perform(self, parcel: Parcel) -> bytes:
         new = {name: share for name, share in parcel.shares.items() if name not in self.has}
