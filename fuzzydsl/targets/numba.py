@@ -21,7 +21,9 @@ _OWN_IMPORTS = re.compile(r'\A""".*?"""\n|^from fuzzydsl\S* import (\(.*?\)|[^\n
 
 def emit(model: Model, options: Options) -> Emitted:
     program, folder = lower(model), Path(kernels.__file__).parent
-    runtime = [(folder / f"{name}.py").read_text("utf-8") for name in ("pipeline", "lanes", "memory", "elementary")]
+    runtime = [
+        (folder / f"{name}.py").read_text("utf-8") for name in ("pipeline", "lanes", "memory", "avx512", "elementary")
+    ]
     shape = program.sizes["INPUTS"], program.sizes["OUTPUTS"]
     sources = {
         "predict": kernel_source("predict", program.code),

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numba import njit
 
-from fuzzydsl.compiler.kernels.elementary import decay, exp, log, power
+from fuzzydsl.compiler.kernels.elementary import _plain_decay, _plain_exp, decay, exp, log, power
 from fuzzydsl.compiler.kernels.lanes import LANES
 from fuzzydsl.compiler.kernels.memory import load_rows, store_rows
 
@@ -23,6 +23,8 @@ def on_vectors(table, results):
         store_rows(results, row, 1, log(a))
         store_rows(results, row, 2, decay(a))
         store_rows(results, row, 3, power(a, b))
+        store_rows(results, row, 4, _plain_exp(a))
+        store_rows(results, row, 5, _plain_decay(a))
 
 
 @njit
@@ -30,14 +32,15 @@ def on_floats(table, results):
     for row in range(len(table)):
         a, b = table[row, 0], table[row, 1]
         results[row, 0], results[row, 1], results[row, 2], results[row, 3] = exp(a), log(a), decay(a), power(a, b)
+        results[row, 4], results[row, 5] = _plain_exp(a), _plain_decay(a)
 
 
 @pytest.fixture(params=[on_vectors, on_floats], ids=["vectors", "floats"])
 def ours(request):
     def run(name, a, b=0.0):
-        results = np.empty((len(a), 4))
+        results = np.empty((len(a), 6))
         request.param(np.column_stack(np.broadcast_arrays(a, b)), results)
-        return results[:, ["exp", "log", "decay", "power"].index(name)]
+        return results[:, ["exp", "log", "decay", "power", "plain exp", "plain decay"].index(name)]
 
     return run
 
@@ -48,10 +51,12 @@ def assert_within(ulps, actual, expected):
     assert np.max((np.abs(actual - expected) / np.spacing(np.abs(expected)) / ulps)[finite]) <= 1
 
 
-def test_exp(ours):
+# The plain forms are the ones in use without AVX-512.
+@pytest.mark.parametrize("name", ["exp", "plain exp"])
+def test_exp(ours, name):
     rng = np.random.default_rng(0)
     x = np.concatenate([rng.uniform(-750, 712, 50_000), rng.normal(size=50_000), SPECIAL, [709.78, 709.79, -745.1]])
-    assert_within(2, ours("exp", x), np.exp(x))
+    assert_within(2, ours(name, x), np.exp(x))
 
 
 def test_log(ours):
@@ -60,10 +65,11 @@ def test_log(ours):
     assert_within(2, ours("log", x), np.log(x))
 
 
-def test_decay_is_exp_until_it_flushes_to_zero(ours):
+@pytest.mark.parametrize("name", ["decay", "plain decay"])
+def test_decay_is_exp_until_it_flushes_to_zero(ours, name):
     x = np.append(-np.geomspace(1e-20, 708, 50_000), [0.0, nan])
-    assert_within(2, ours("decay", x), np.exp(x))
-    assert ours("decay", np.array([-709.5, -745, -1e308, -inf])).tolist() == [0] * 4
+    assert_within(2, ours(name, x), np.exp(x))
+    assert ours(name, np.array([-709.5, -745, -1e308, -inf])).tolist() == [0] * 4
 
 
 def test_power(ours):

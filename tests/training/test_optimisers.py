@@ -10,7 +10,7 @@ from fuzzydsl.api.model import Model
 from fuzzydsl.data.rows import Dataset, open_table
 from fuzzydsl.training import registry
 from fuzzydsl.training.evolution import Problem
-from fuzzydsl.training.evolution.genetic import Genetic
+from fuzzydsl.training.evolution.genetic import Genetic, _succession
 from fuzzydsl.training.evolution.swarm import Swarm
 from fuzzydsl.training.objective import Objective
 from fuzzydsl.training.stage import Context
@@ -193,3 +193,13 @@ def test_constant_columns_do_no_harm(method):
     table = surface() | {"b": np.full(120, 2.0), "y": np.full(120, 7.0)}
     model = fit(f"{GRID}; {stage('optimise', method)}", table).model
     assert model.predict(table) == approx(table["y"])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_survivors_of_a_generation_are_those_of_a_stable_sort(seed):
+    rng = np.random.default_rng(seed)
+    old, young = (rng.choice([*rng.random(6).round(1), np.inf], rng.integers(2, 30)) for _ in range(2))
+    kept, dropped = np.split(np.argsort(np.append(old, young), kind="stable"), [len(old)])
+    entering, leaving = _succession(old, young)
+    assert entering.tolist() == (kept[kept >= len(old)] - len(old)).tolist()
+    assert leaving.tolist() == dropped[dropped < len(old)].tolist()

@@ -11,12 +11,14 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from fuzzydsl.compiler.kernels.avx512 import HAS_AVX512, fractional_power, scaled
 from fuzzydsl.compiler.kernels.lanes import LANES, elementwise, llvm_call, maximum, minimum, where
 from fuzzydsl.compiler.kernels.pipeline import inlined
 
 _LOG2_E = 1.4426950408889634
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first has zeros to spare, so k times it is exact
 _ROUNDER = 1.5 * 2.0**52 + 1023  # adding it leaves a biased exponent in the low bits
+_FINE_ROUNDER = 1.5 * 2.0**48  # adding it rounds to sixteenths, and leaves their count there
 _ROOT_HALF = 0x3FE6A09E667F3BCD  # as bits
 
 
@@ -74,15 +76,14 @@ def _exp_of_remainder(x: Any, k: Any) -> Any:
 
 
 @inlined
-def decay(x: Any) -> Any:
-    """exp(x) for x <= 0, with results below 1e-308 flushed to 0."""
+def _plain_decay(x: Any) -> Any:
     x = maximum(x, -709.0)
     rounded = x * _LOG2_E + _ROUNDER
     return _exp_of_remainder(x, rounded - _ROUNDER) * _low_bits_as_exponent(rounded)
 
 
 @inlined
-def exp(x: Any) -> Any:
+def _plain_exp(x: Any) -> Any:
     x = minimum(maximum(x, -746.0), 710.0)
     k = (x * _LOG2_E + _ROUNDER) - _ROUNDER
     half = k * 0.5 + _ROUNDER  # 2^k is applied in two steps, to reach both overflow and the subnormal numbers
@@ -92,11 +93,36 @@ def exp(x: Any) -> Any:
 
 
 @inlined
+def _from_table(x: Any) -> Any:
+    """With k a multiple of 1/16, the remainder is so small that half the terms will do."""
+    rounded = x * _LOG2_E + _FINE_ROUNDER
+    k, root = rounded - _FINE_ROUNDER, fractional_power(rounded)
+    r = x - k * _LN2_HIGH - k * _LN2_LOW
+    s = r * r
+    tail = 0.1666666666420973 + r * 0.041666666666666664 + s * (0.008333472973927501 + r * 0.001388888888888889)
+    return scaled(root + (root * r) * (1.0000000000000007 + r * 0.5 + s * tail), k)
+
+
+@inlined
+def _table_decay(x: Any) -> Any:
+    return where(x < -708.39, 0.0, _from_table(x))
+
+
+@inlined
+def _table_exp(x: Any) -> Any:
+    return _from_table(minimum(maximum(x, -746.0), 710.0))
+
+
+# `decay` is exp(x) for x <= 0, with results below about 1e-308 flushed to 0.
+exp, decay = (_table_exp, _table_decay) if HAS_AVX512 else (_plain_exp, _plain_decay)
+
+
+@inlined
 def log(x: Any) -> Any:
     subnormal = x < 2.0**-1022
-    scaled = where(subnormal, x * 2.0**54, x)
-    k = _exponent_as_low_bits(scaled) - where(subnormal, 2.0**52 + 1077, 2.0**52 + 1023)
-    f = _mantissa(scaled) - 1.0
+    normal = where(subnormal, x * 2.0**54, x)
+    k = _exponent_as_low_bits(normal) - where(subnormal, 2.0**52 + 1077, 2.0**52 + 1023)
+    f = _mantissa(normal) - 1.0
     s = f / (2.0 + f)  # log(1 + f) = 2 atanh(s) = f - s f + s^3 (2/3 + ...)
     z = s * s
     z2 = z * z

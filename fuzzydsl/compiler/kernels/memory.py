@@ -80,6 +80,15 @@ def vectors(context: Any, array: Any, offset: Any) -> Any:
     return _pointer(array, vector)
 
 
+def _prefetch(builder: Any, cell: Any) -> None:
+    """A later block of the same column, as the processor does not keep ahead in several columns at once."""
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[_INDEX] * 3])
+    prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    for ahead in range(4 * 8 * LANES, 5 * 8 * LANES, 64):  # bytes; past the table's end, nothing happens
+        address = cgutils.pointer_add(builder, cell, ahead, cgutils.voidptr_t)
+        builder.call(prefetch, [address, _INDEX(0), _INDEX(3), _INDEX(1)])  # to read, into every cache, as data
+
+
 def _move(context: Any, builder: Any, kind: Any, table: Any, row: Any, column: Any, buffer: Any, loads: bool) -> None:
     """Copy between a column's rows and a vector. Past the table's end, lanes repeat its last row."""
     array = context.make_array(kind)(context, builder, table)
@@ -100,16 +109,20 @@ def _move(context: Any, builder: Any, kind: Any, table: Any, row: Any, column: A
         with full, builder.if_else(builder.icmp_signed("==", down, _WORD(8))) as (adjacent, strided):
             with adjacent:
                 run = builder.bitcast(first, buffer.type)
+                if loads:
+                    _prefetch(builder, first)
                 builder.store(builder.load(run if loads else buffer, align=8), buffer if loads else run, align=8)
             with strided:
                 values = builder.load(buffer)
                 for lane in range(LANES):
                     values = move_lane(_INDEX(lane), cell(_WORD(lane)), values)
                 builder.store(values, buffer)
-        with partial, cgutils.for_range(builder, _WORD(LANES) if loads else left) as loop:
-            last = builder.sub(left, _WORD(1))
-            address = cell(builder.select(builder.icmp_signed("<", loop.index, last), loop.index, last))
-            builder.store(move_lane(loop.index, address, builder.load(buffer)), buffer)
+        with partial:
+            if loads:
+                last = builder.load(cell(builder.sub(left, _WORD(1))))
+                builder.store(context.cast(builder, last, types.float64, vector), buffer)
+            with cgutils.for_range(builder, left) as loop:
+                builder.store(move_lane(loop.index, cell(loop.index), builder.load(buffer)), buffer)
 
 
 @intrinsic

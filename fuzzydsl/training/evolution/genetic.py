@@ -51,12 +51,20 @@ class Genetic(Evolution):
                 young[2 * pairs :],
             )
             fresh = problem.cost(young)
-            # The young who rank among the best take the places of the old who no longer do.
-            ranking = np.argsort(np.append(costs, fresh), kind="stable")
-            entering, leaving = ranking[:size][ranking[:size] >= size] - size, ranking[size:][ranking[size:] < size]
+            entering, leaving = _succession(costs, fresh)
             members[leaving], costs[leaving] = young[entering], fresh[entering]
             worst = _worst(costs, worst)
             yield leader.after(members, costs)
+
+
+def _succession(old: Floats, young: Floats) -> tuple[Indices, Indices]:
+    """The young who rank among the best, and the old who no longer do; each best first. The earlier wins a tie."""
+    costs = np.fmin(np.concatenate([old, young]), np.inf)
+    last = np.partition(costs, len(old) - 1)[len(old) - 1]  # a full sort would take a tenth of a generation
+    stays = costs < last
+    stays[np.flatnonzero(costs == last)[: len(old) - np.count_nonzero(stays)]] = True
+    entering, leaving = stays[len(old) :].nonzero()[0], (~stays[: len(old)]).nonzero()[0]
+    return entering[young[entering].argsort(kind="stable")], leaving[old[leaving].argsort(kind="stable")]
 
 
 def _worst(costs: Floats, so_far: float) -> float:
@@ -67,13 +75,12 @@ def _worst(costs: Floats, so_far: float) -> float:
 def _cross(
     members: Floats, parents: Indices, luck: Luck, gamma: float, low: Floats, high: Floats, young: Floats
 ) -> None:
-    for pair in range(len(luck)):
-        mother, father, shares = members[parents[2 * pair]], members[parents[2 * pair + 1]], luck[pair]
-        daughter, son = young[2 * pair], young[2 * pair + 1]
+    for place in range(2 * len(luck)):  # a loop that wrote both of a pair's children would not be vectorised
+        near, far = members[parents[place ^ 1]], members[parents[place]]
+        child, shares = young[place], luck[place // 2]
         for gene in range(len(low)):
-            move = (shares[gene] * ((1 + 2 * gamma) / 65535) - gamma) * (mother[gene] - father[gene])
-            daughter[gene] = min(max(father[gene] + move, low[gene]), high[gene])
-            son[gene] = min(max(mother[gene] - move, low[gene]), high[gene])
+            share = shares[gene] * ((1 + 2 * gamma) / 65535) - gamma
+            child[gene] = min(max(near[gene] + share * (far[gene] - near[gene]), low[gene]), high[gene])
 
 
 @jit("f8[:, ::1], i8[::1], f8[:, ::1], f8[:, ::1], f8[::1], f8[::1], i8[::1], f8[:, ::1]")
