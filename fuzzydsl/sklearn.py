@@ -92,14 +92,21 @@ class _FuzzyEstimator(BaseEstimator):
 
     def _run(self, X: Any) -> Any:
         """The model's raw results. Rows beyond the training rows' span are everyday here, and bring no warning."""
-        check_is_fitted(self)
-        if not (_is_named(X) and hasattr(self, "feature_names_in_")):
-            X = validate_data(self, X, dtype=np.float64, reset=False)
+        if not self._is_plain(X):
+            check_is_fitted(self)
+            if not (_is_named(X) and hasattr(self, "feature_names_in_")):
+                X = validate_data(self, X, dtype=np.float64, reset=False)
         with parallel.threads(self._jobs):
             results, counts = self.model_.runner.run(X)
         if counts.unfired:
             warnings.warn(counts.notes(len(results))[-1], PredictionWarning, stacklevel=3)
         return results
+
+    def _is_plain(self, X: Any) -> bool:
+        """Whether scikit-learn's checks would pass it as it is. They take longer than predicting thousands of rows."""
+        if not (type(X) is np.ndarray and hasattr(self, "model_")) or hasattr(self, "feature_names_in_"):
+            return False
+        return bool(X.dtype == float and X.shape[1:] == (self.n_features_in_,) and len(X) and np.isfinite(X).all())
 
     @property
     def _jobs(self) -> int | None:

@@ -24,7 +24,8 @@ def limited(model: Model, inputs: Floats, *modes: str) -> Floats:
 
 def clamped(rows: Rows) -> Rows:
     """As `outside = clamp` leaves them."""
-    return replace(rows, inputs=limited(rows.dataset.model, rows.inputs, "clamp"))
+    inputs = limited(rows.dataset.model, rows.inputs, "clamp")
+    return rows if inputs is rows.inputs else replace(rows, inputs=inputs)
 
 
 def refuse_outside(model: Model, inputs: Floats, place: Callable[[int], str]) -> None:

@@ -21,9 +21,7 @@ WIDTH = 120
 _CHECKSUM = re.compile(r'(?<=checksum = ")[0-9a-f]*(?="\n\))')
 # Spaces at which a line may break. A name in backticks is matched only to be passed over.
 _BEFORE_CONNECTIVE, _AFTER_SIGN = re.compile(r"`[^`]*`| (?=and |or )"), re.compile(r"`[^`]*`|(?<= [-+]) ")
-_LIST_BREAK = re.compile(
-    r""", (?=(?:[^`"]|`[^`]*`|"(?:[^"\\]|\\.)*")*$)"""
-)  # a comma that is not within a name or text
+_LIST_ITEM = re.compile(r"""(?:, )?((?:[^`",]|,(?! )|`[^`]*`|"(?:[^"\\]|\\.)*")+)""")  # a name or text may hold a comma
 Holder = TypeVar("Holder", Data, Trained)
 
 
@@ -212,7 +210,7 @@ def _trained(trained: Trained) -> list[str]:
     lines = [""]
     options = spell_options(replace(trained, checksum=trained.checksum or "0"))
     for text in (
-        part for whole in options for part in (_LIST_BREAK.split(whole) if len(whole) > WIDTH - 20 else [whole])
+        part for whole in options for part in (_LIST_ITEM.findall(whole) if len(whole) > WIDTH - 20 else [whole])
     ):
         if lines[-1] and len(lines[-1]) + len(text) > WIDTH - 20:
             lines.append("")

@@ -1,20 +1,21 @@
 """An ONNX graph of standard operators, from one input of shape (rows, inputs)."""
 
-from collections import Counter
+from collections.abc import Sequence
 from math import pi
+from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from fuzzydsl.compiler.graph import Node, ordered
 from fuzzydsl.ir.model import Model
 from fuzzydsl.targets import Emitted, Options, as_float32, unrolled
 from fuzzydsl.targets.description import overview
+from fuzzydsl.targets.onnx_steps import Value, steps
 
 MOST_STEPS = 100_000
 OPSET, IR_VERSION = 17, 8
 _OPERATORS = {
-    "+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "^": "Pow", "neg": "Neg", "abs": "Abs", "sqrt": "Sqrt",
+    "-": "Sub", "*": "Mul", "/": "Div", "^": "Pow", "neg": "Neg", "abs": "Abs", "sqrt": "Sqrt",
     "exp": "Exp", "decay": "Exp", "log": "Log", "sin": "Sin", "tanh": "Tanh", "detach": "Identity",
     "<": "Less", "<=": "LessOrEqual", ">": "Greater", ">=": "GreaterOrEqual", "==": "Equal",
     "and": "And", "or": "Or", "where": "Where",
@@ -36,38 +37,33 @@ class _Graph:
         self.constants.append(numpy_helper.from_array(value, name := f"c{len(self.constants)}"))
         return name
 
-    def number(self, value: float) -> str:
-        return self.constant(np.array(as_float32(value) if self.dtype == "float32" else value, self.dtype))
+    def numbers(self, values: Sequence[float]) -> str:
+        """As a column, or one alone as a scalar."""
+        array = np.array([as_float32(value) if self.dtype == "float32" else value for value in values], self.dtype)
+        return self.constant(array[:, None] if len(array) > 1 else array.reshape(()))
 
-    def operation(self, node: Node, args: list[str]) -> str:
-        match node.op:
+    def operation(self, value: Any, op: str, args: list[str]) -> str:
+        match op:
             case "real":
-                return self.number(node.value)
+                return self.numbers([value.value])
+            case "numbers":
+                return self.numbers([node.value for node in value])
+            case "stack":
+                return self.add("Concat", *args, axis=0)
+            case "total":
+                return self.add("ReduceSum", *args, self.constant(np.array([0], np.int64)))
             case "min" | "max":  # ONNX's own pass every nan on, and the model's formulas count on ours
                 return self.add(
-                    "Where", self.add("Less" if node.op == "min" else "Greater", args[1], args[0]), args[1], args[0]
+                    "Where", self.add("Less" if op == "min" else "Greater", args[1], args[0]), args[1], args[0]
                 )
-            case "+" if len(args) > 2:
-                return self.add("Sum", *args)
+            case "sum":
+                return args[0] if len(args) == 1 else self.add("Add" if len(args) == 2 else "Sum", *args)
             case "!=":
                 return self.add("Not", self.add("Equal", *args))
             case "cos" | "tan":  # runtimes have neither in double precision
-                cosine = self.add("Sin", self.add("Add", args[0], self.number(pi / 2)))
-                return cosine if node.op == "cos" else self.add("Div", self.add("Sin", args[0]), cosine)
-        return self.add(_OPERATORS[node.op], *args)
-
-
-def _steps(roots: list[Node]) -> dict[Node, list[Node]]:
-    """Each node in order, with its arguments. A long sum is one step, as a step costs more than an addition."""
-    nodes, steps = ordered(roots), dict[Node, list[Node]]()
-    uses = Counter([*roots, *(arg for node in nodes for arg in node.args)])
-    for node in nodes:
-        if node.op == "+" and (first := node.args[0]).op == "+" and uses[first] == 1:
-            steps[node] = steps.pop(first)
-            steps[node].append(node.args[1])
-        else:
-            steps[node] = list(node.args)
-    return steps
+                cosine = self.add("Sin", self.add("Add", args[0], self.numbers([pi / 2])))
+                return cosine if op == "cos" else self.add("Div", self.add("Sin", args[0]), cosine)
+        return self.add(_OPERATORS[op], *args)
 
 
 def emit(model: Model, options: Options) -> Emitted:
@@ -75,13 +71,13 @@ def emit(model: Model, options: Options) -> Emitted:
     status, count = flat.flags[0] + 2 * flat.flags[1] + 4 * flat.flags[2], len(model.outputs)
     # Each value has the shape (1, rows). With rows first, onnxruntime would broadcast a constant one row at a time.
     columns = graph.add("Transpose", "inputs")
-    names = {
+    names: dict[Value, str] = {
         node: graph.add("Gather", columns, graph.constant(np.array([at], np.int64)), axis=0)
         for at, node in enumerate(flat.inputs)
     }
-    for node, args in _steps([*flat.results, status]).items():
-        if node not in names:
-            names[node] = graph.operation(node, [names[arg] for arg in args])
+    for value, (op, args) in steps([*flat.results, status]).items():
+        if value not in names:
+            names[value] = graph.operation(value, op, [names[arg] for arg in args])
     groups = {"outputs": flat.results[:count], "status": [status], "probabilities": flat.results[count:]}
     results = []
     for name, nodes in groups.items():

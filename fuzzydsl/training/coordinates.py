@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count, islice
 from math import inf
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -22,6 +23,9 @@ from fuzzydsl.training.scores import deviations
 
 MARGIN = 1e-3  # in units: how near a width may come to 0, or a corner to the next
 _ONE = Constant(1.0)
+Moments = dict[Expression, tuple[float, float]]  # each basis's mean and deviation
+# The inputs' deviations and the moments so far. One set of rows serves model after model.
+_known: WeakKeyDictionary[Rows, tuple[Floats, Moments]] = WeakKeyDictionary()
 
 
 @dataclass(eq=False)
@@ -69,11 +73,14 @@ class Coordinates:
         self.numbering = Numbering(self.model)
         parts = (part for rule in self.model.rules for part in rule.conclusions)
         self.concluded = {(part.variable, part.term) for part in parts if isinstance(part, Is)}
-        spreads = [*deviations(self.rows.inputs), *deviations(channel_table(self.model, self.rows))]
+        if self.rows not in _known:
+            _known[self.rows] = deviations(self.rows.inputs), {_ONE: (0.0, 1.0)}
+        of_inputs, moments = _known[self.rows]
+        spreads = [*of_inputs, *deviations(channel_table(self.model, self.rows))]
         owners = [*self.model.inputs, *(output for output, _ in self.model.channels)]
         self.spreads = {v.name: 1.0 if v.categories else float(s) for v, s in zip(owners, spreads, strict=True)}
         self.columns = self.rows.columns | self._hidden_results()
-        self.moments: dict[Expression, tuple[float, float]] = {_ONE: (0.0, 1.0)}
+        self.moments = moments.copy() if self.model.hidden else moments  # hidden results change with the model
         for variable in self.model.all_variables.values():
             for term in variable.terms:
                 positions = iter(self.numbering.terms[variable.name, term.name])

@@ -1,6 +1,6 @@
 """Trained numbers with no more digits than matter."""
 
-from math import floor, isfinite, log10
+from math import floor, inf, isfinite, log10
 
 import numpy as np
 
@@ -15,27 +15,30 @@ from fuzzydsl.training.scores import deviations
 # Of the output's deviation. The promise is 1e-7 everywhere in the ranges, and probes may miss the worst point.
 ALLOWED_MOVE = 2e-8
 PROBES = 1_000  # of each kind
-SLACKS = [10.0**power for power in np.arange(-6.5, -14, -0.5)]  # in standardised units
+SLACKS = [10.0**power for power in np.arange(-6.5, -14, -0.5).tolist()]  # in standardised units
 
 
 def rounded(model: Model, rows: Rows) -> tuple[Model, Predictor]:
     """Numbers that are still as the user typed them stay. The predictor is the result's, with its kernel loaded."""
     coordinates, predictor, probes = Coordinates(model, rows), Predictor(model), probe_rows(model, rows)
-    probes = np.column_stack([probes, np.full((len(probes), len(model.holding)), np.nan)])
     exact, numbering = predictor.compiled(probes)[0], coordinates.numbering
     allowed = ALLOWED_MOVE * np.append(deviations(rows.targets), np.ones(exact.shape[1] - len(model.outputs)))
     trained = [c for c in coordinates.all if numbering.numbers[c.positions[0]].text is None and c.unit]
     sizes = [c.unit / (1 + abs(c.mean) * c.unit / (c.constant.unit if c.constant else 1)) for c in trained]
 
     def agrees(other: Predictor) -> bool:
-        return np.allclose(other.compiled(probes)[0], exact, rtol=0, atol=allowed, equal_nan=True)
+        with np.errstate(invalid="ignore"):
+            apart = ~(abs((found := other.compiled(probes)[0]) - exact) <= allowed)
+        return np.array_equal(found[apart], exact[apart], equal_nan=True)
 
+    values = list(numbering.values)
     for slack in SLACKS:
-        values = list(numbering.values)
         for c, size in zip(trained, sizes, strict=True):
-            value = _shortest(c.value, max(c.low, c.value - slack * size), min(c.high, c.value + slack * size))
-            for position in c.positions:
-                values[position] = value
+            low, high = max(c.low, c.value - slack * size), min(c.high, c.value + slack * size)
+            if slack is SLACKS[0] or not low <= values[c.positions[0]] <= high:  # or it is still the shortest
+                value = _shortest(c.value, low, high)
+                for position in c.positions:
+                    values[position] = value
         if not agrees(Predictor(model, program=predictor.program.refilled(values))):  # a quick guide
             continue
         short = with_values(model, values)
@@ -56,15 +59,13 @@ def probe_rows(model: Model, rows: Rows) -> Floats:
     """Training rows, and points throughout the ranges and at their corners."""
     rng, spans = np.random.default_rng(0), []
     for variable, column in zip(model.inputs, rows.inputs.T, strict=True):
-        seen = column.min(), column.max()
-        spans.append(
-            [end if isfinite(end) else fallback for end, fallback in zip(variable.range or seen, seen, strict=True)]
-        )
-    low, high = np.array(spans).T
-    inside = rng.random((3 * PROBES, len(spans)))
-    shares = np.concatenate([inside, inside[:PROBES].round(), np.clip(2 * inside[PROBES : 2 * PROBES] - 0.5, 0, 1)])
+        ends = zip(variable.range or (inf, inf), (column.min, column.max), strict=True)
+        spans.append([end if isfinite(end) else seen() for end, seen in ends])
+    low, high = np.array(spans).T[..., None]
+    inside = rng.random((3 * PROBES, len(spans))).T.copy()  # by column, as NumPy and kernels are quicker along those
+    shares = np.hstack([inside, inside[:, :PROBES].round(), np.clip(2 * inside[:, PROBES : 2 * PROBES] - 0.5, 0, 1)])
     points = low + shares * (high - low)
     for place, variable in enumerate(model.inputs):
         if variable.categories:
-            points[:, place] = rng.choice(list(variable.categories.values), len(points))
-    return np.concatenate([rows.thinned(PROBES).inputs, points])
+            points[place] = rng.choice(list(variable.categories.values), points.shape[1])
+    return np.hstack([rows.thinned(PROBES).inputs.T, points]).T

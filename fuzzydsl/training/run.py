@@ -58,14 +58,13 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, se
     parts = {name: complete(part, f"{name} row", notes) for name, part in divided._asdict().items()}
     counts = {name: len(part) for name, part in parts.items()}
 
-    split_id = _split_id(everything, divided.test)
+    table_id, split_id = _ids(everything, divided.test)
     if split_id and recipe.inherits and split_id != earlier.split_id:
         cause = "the data or its split has changed" if earlier.split_id else "it held no rows back for testing"
         notes.append(f"no test score: this model's earlier training may have seen the test rows, since {cause}")
         split_id, parts["test"] = "", parts["test"][:0]
     if recipe.inherits and len(parts["check"]) and not (split_id and (earlier.check_rmse or earlier.check_accuracy)):
         notes.append("the check scores may flatter: this model's earlier training may have fitted those rows")
-    table_id = data_id(everything)
 
     def recorded(model: Model, made: Candidate, **facts: Any) -> Model:
         record = Trained(
@@ -133,7 +132,7 @@ def recorded_split(model: Model, rows: Rows) -> dict[str, Rows] | None:
     if any(isinstance(part, Path) and not part.exists() for part in (test, check)) or (checks and not record.split_id):
         return None
     split = _drawn_again(record, rows, test, check if checks else 0.0)
-    if record.split_id and record.split_id != _split_id(rows, split.test):
+    if record.split_id and record.split_id != _ids(rows, split.test)[1]:
         return None
     return {name: part for name, part in split._asdict().items() if len(part)}
 
@@ -157,18 +156,20 @@ def _drawn_again(record: Trained, rows: Rows, test: float | Path, check: float |
 
 def data_id(rows: Rows) -> str:
     """Of the file, or of the values if they come from none."""
-    return rows.dataset.table.sha256 or digest_of(rows)
+    return rows.dataset.table.sha256 or _fed(sha256(), rows).hexdigest()
 
 
-def _split_id(rows: Rows, test: Rows) -> str:
-    return digest_of(rows, test)[:16] if len(test) else ""
+def _ids(rows: Rows, test: Rows) -> tuple[str, str]:
+    """The data's and the split's, for which the rows are hashed once."""
+    if not len(test):
+        return data_id(rows), ""
+    digest = _fed(sha256(), rows)
+    return rows.dataset.table.sha256 or digest.hexdigest(), _fed(digest, test).hexdigest()[:16]
 
 
-def digest_of(*parts: Rows) -> str:
-    digest = sha256()
-    for rows in parts:
-        for table in (rows.inputs, rows.targets, rows.index):
-            for column in np.atleast_2d(table.T):
-                finite = column if np.isfinite(column).all() else np.nan_to_num(column, nan=-1e308)
-                digest.update(np.ascontiguousarray(finite).data)
-    return digest.hexdigest()
+def _fed(digest: Any, rows: Rows) -> Any:
+    for table in (rows.inputs, rows.targets, rows.index):
+        for column in np.atleast_2d(table.T):
+            finite = column if np.isfinite(column).all() else np.nan_to_num(column, nan=-1e308)
+            digest.update(np.ascontiguousarray(finite).data)
+    return digest

@@ -97,3 +97,12 @@ def test_a_spec_that_does_not_suit_the_data_is_refused():
 def test_a_category_may_be_called_none(frame):
     table, y = frame({"a": X[:, 0], "damage": np.where(X[:, 1] > 0, "None", "Severe")}), X[:, 0] + 3 * (X[:, 1] > 0)
     assert FuzzyRegressor(max_rules=1).fit(table, y).predict(table) == approx(y, abs=1e-3)
+
+
+def test_an_array_that_skips_the_checks_gives_the_same_and_a_bad_one_is_still_refused():
+    X = np.random.default_rng(0).random((30, 2))
+    fitted = FuzzyRegressor(max_rules=1).fit(X, X @ [1, 2])
+    np.testing.assert_allclose(fitted.predict(X), fitted.predict(X.tolist()), rtol=1e-12)
+    for bad, cause in [(X[:0], "0 sample"), (X[:, :1], "1 features"), (X[0], "2D"), (X * [1, np.nan], "NaN")]:
+        with pytest.raises(ValueError, match=cause):
+            fitted.predict(bad)

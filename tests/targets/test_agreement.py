@@ -50,6 +50,25 @@ def test_onnx(tmp_path):
         assert_agrees(model, rows, *runners.run_onnx(model, rows, tmp_path))
 
 
+@pytest.mark.parametrize("precision, tolerance", [("float64", 1e-12), ("float32", 1e-4)])
+def test_onnx_stacks_the_terms_of_long_sums(precision, tolerance, tmp_path):
+    rng, names = np.random.default_rng(0), [f"x{place}" for place in range(12)]
+    centres, slopes = rng.choice([0, 0.3, 0.8], (6, 12)), rng.choice([0, 1, -0.5, 2], (6, 12))  # some fold away
+    terms = ["; ".join(f"t{rule} = gaussian({c}, 0.7)" for rule, c in enumerate(column)) for column in centres.T]
+    rules = [
+        f"if {' and '.join(f'{name} is t{rule}' for name in names)} then y = "
+        + " + ".join(f"{slope} * {name}" for slope, name in zip(line, names, strict=True))
+        for rule, line in enumerate(slopes)
+    ]
+    inputs = [f"input {name} in [0, 1] {{ {own} }}" for name, own in zip(names, terms, strict=True)]
+    model, rows = fuzzydsl.parse("\n".join([*inputs, "output y", "rules {", *rules, "}"])), rng.random((20, 12))
+    weights = np.exp(-0.5 * (((rows[:, None] - centres) / 0.7) ** 2).sum(axis=2))
+    expected = (weights * (rows @ slopes.T)).sum(axis=1) / weights.sum(axis=1)
+    values, _ = runners.run_onnx(model, rows, tmp_path, precision=precision)
+    np.testing.assert_allclose(values[:, 0], expected, 0, tolerance)
+    assert b"ReduceSum" in model.emit("onnx")
+
+
 def test_workbooks(tmp_path):
     jobs = small_cases(14, most=1_500)
     for (model, rows), (_, *lines) in zip(jobs, runners.recalculated(jobs, tmp_path), strict=True):
