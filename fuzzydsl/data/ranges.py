@@ -25,7 +25,7 @@ def limited(model: Model, inputs: Floats, *modes: str) -> Floats:
 def clamped(rows: Rows) -> Rows:
     """As `outside = clamp` leaves them."""
     inputs = limited(rows.dataset.model, rows.inputs, "clamp")
-    return rows if inputs is rows.inputs else replace(rows, inputs=inputs)
+    return rows if np.array_equal(inputs, rows.inputs) else replace(rows, inputs=inputs)
 
 
 def refuse_outside(model: Model, inputs: Floats, place: Callable[[int], str]) -> None:
