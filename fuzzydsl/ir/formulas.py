@@ -1,14 +1,32 @@
 """Families, hedges and norms. The prelude's and a user's own are the same kind of thing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from dataclasses import dataclass, field, fields
+from functools import cached_property, lru_cache, reduce
+from typing import Any
 
 from fuzzydsl.ir.expressions import Call, Expression, Name, evaluate
 
 
 @dataclass(frozen=True)
-class Formula:
+class _Interned:
+    """Unpickles as one object however often it is sent. Caches would else compare each copy's formulas in full."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (type(self), *(getattr(_first(self), part.name) for part in fields(self)))
+
+
+@lru_cache(maxsize=1024)
+def _first(declared: _Interned) -> _Interned:
+    return declared
+
+
+def _restored(kind: type, *values: Any) -> _Interned:
+    return _first(kind(*values))
+
+
+@dataclass(frozen=True)
+class Formula(_Interned):
     """A hedge of one degree, or a norm of two. Calls of other formulas are already expanded in `body`."""
 
     name: str
@@ -26,7 +44,7 @@ class Formula:
 
 
 @dataclass(frozen=True)
-class Family:
+class Family(_Interned):
     name: str
     parameters: tuple[str, ...]
     membership: Expression = field(hash=False)  # of `x` and the parameters

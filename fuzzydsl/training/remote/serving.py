@@ -32,23 +32,23 @@ def serve() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     try:
-        _warm_up()
-        reply: Any = True
-        loaded: dict[str, Any] = {}
-        while True:
-            pickle.dump(reply, replies)
-            replies.flush()
-            content, shares, kept = requests.get(timeout=LINGERS)
-            loaded = {name: loaded[name] for name in kept if name in loaded}
-            reply = perform(content, shares, loaded)
+        with single_threaded_blas():  # once, and not for each task
+            _warm_up()
+            reply: Any = True
+            loaded: dict[str, Any] = {}
+            while True:
+                pickle.dump(reply, replies)
+                replies.flush()
+                content, shares, kept = requests.get(timeout=LINGERS)
+                loaded = {name: loaded[name] for name in kept if name in loaded}
+                reply = perform(content, shares, loaded)
     finally:
         os._exit(0)
 
 
 def _warm_up() -> None:
     """Loads the libraries. They are many objects and no garbage, so the collector has been off until now."""
-    with single_threaded_blas():
-        potentials(np.zeros((1, 1)), 1.0)
+    potentials(np.zeros((1, 1)), 1.0)
     gc.freeze()
     gc.set_threshold(100_000)
     gc.enable()
