@@ -141,12 +141,12 @@ def _infer(x):
     missing = 0.0 if t1 else 1.0
     outside = 1.0 if excess > 0.0 and t1 else 0.0
     # Grade the inputs.
-    for k in range(10):
-        t1 = (held[0] - PREMISES[10 * k]) * premises_derived[5 * k]
-        t2 = (held[1] - PREMISES[10 * k + 2]) * premises_derived[5 * k + 1]
-        t3 = (held[2] - PREMISES[10 * k + 4]) * premises_derived[5 * k + 2]
-        t4 = (held[3] - PREMISES[10 * k + 6]) * premises_derived[5 * k + 3]
-        t5 = (held[4] - PREMISES[10 * k + 8]) * premises_derived[5 * k + 4]
+    for (k, k1, k2, k3, k4, k5, k6, k7, k8, k9, k10) in passes_1:
+        t1 = (held[0] - k1) * k2
+        t2 = (held[1] - k3) * k4
+        t3 = (held[2] - k5) * k6
+        t4 = (held[3] - k7) * k8
+        t5 = (held[4] - k9) * k10
         degree[k] = -0.5 * (t1 * t1 + t2 * t2 + t3 * t3 + t4 * t4 + t5 * t5)
     unfired = 0.0
     total = 0.0
@@ -233,3 +233,12 @@ for k in range(10):
     premises_derived[5 * k + 2] = divide(1.0, PREMISES[10 * k + 5])
     premises_derived[5 * k + 3] = divide(1.0, PREMISES[10 * k + 7])
     premises_derived[5 * k + 4] = divide(1.0, PREMISES[10 * k + 9])
+# What each pass of a long loop reads of the tables.
+passes_1 = [
+    (
+        k, PREMISES[10 * k], premises_derived[5 * k], PREMISES[10 * k + 2], premises_derived[5 * k + 1],
+        PREMISES[10 * k + 4], premises_derived[5 * k + 2], PREMISES[10 * k + 6],
+        premises_derived[5 * k + 3], PREMISES[10 * k + 8], premises_derived[5 * k + 4],
+    )
+    for k in range(10)
+]

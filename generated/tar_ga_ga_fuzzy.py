@@ -115,9 +115,8 @@ def _infer(x):
         total += t1
     weighted = 0.0
     # Weigh each rule's equation.
-    for k in range(16):
-        t1 = EQUATIONS[5 * k] * x[0] + EQUATIONS[5 * k + 1] * x[1] + EQUATIONS[5 * k + 2] * x[2]
-        weighted += strength[k] * (t1 + EQUATIONS[5 * k + 3] * x[3] + EQUATIONS[5 * k + 4])
+    for (k, k1, k2, k3, k4, k5) in passes_1:
+        weighted += strength[k] * (k1 * x[0] + k2 * x[1] + k3 * x[2] + k4 * x[3] + k5)
     t1 = missing > 0.0
     t2 = total > 0.0
     y[0] = nan if t1 else divide(weighted, total) if t2 else nan
@@ -190,3 +189,11 @@ bell_terms_derived = [0.0] * 16
 for k in range(8):
     bell_terms_derived[2 * k] = divide(1.0, BELL_TERMS[3 * k + 1])
     bell_terms_derived[2 * k + 1] = 2.0 * BELL_TERMS[3 * k + 2]
+# What each pass of a long loop reads of the tables.
+passes_1 = [
+    (
+        k, EQUATIONS[5 * k], EQUATIONS[5 * k + 1], EQUATIONS[5 * k + 2], EQUATIONS[5 * k + 3],
+        EQUATIONS[5 * k + 4],
+    )
+    for k in range(16)
+]

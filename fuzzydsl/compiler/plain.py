@@ -25,7 +25,7 @@ def plain_printer(program: Program) -> Printer:
     return Printer(PLAIN, sizes_of(program))
 
 
-def plain_lines(program: Program) -> tuple[list[str], list[str]]:
+def plain_lines(program: Program, row_printer: Printer | None = None) -> tuple[list[str], list[str]]:
     """Lines to run once the tables exist; and the body of a function from `x` to the outputs and status bits."""
     code, printer = program.code, plain_printer(program)
 
@@ -35,7 +35,7 @@ def plain_lines(program: Program) -> tuple[list[str], list[str]]:
     status = " + ".join(f"{2**bit} * {flag.value}".removeprefix("1 * ") for bit, flag in enumerate(FLAGS))
     return (
         [*allocated(Role.PREPARED), *printer.statements(code.prepare)],
-        [*allocated(Role.ROW), *printer.statements(code.row), f"return {OUTPUTS.name}, int({status})"],
+        [*allocated(Role.ROW), *(row_printer or printer).statements(code.row), f"return {OUTPUTS.name}, int({status})"],
     )
 
 

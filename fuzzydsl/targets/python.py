@@ -15,6 +15,7 @@ from fuzzydsl.ir.model import Model
 from fuzzydsl.targets import Emitted, Options
 from fuzzydsl.targets.description import table_lines, template
 from fuzzydsl.targets.familiar import familiar
+from fuzzydsl.targets.python_loops import UnpackingPrinter
 from fuzzydsl.targets.scripting import facts
 
 # All that the functions with the user's names need, besides names that begin with an underscore.
@@ -23,7 +24,8 @@ _RESERVED = {*keyword.kwlist, "self", "tuple", "predict_with_status"}
 
 def emit(model: Model, options: Options) -> Emitted:
     program = lower(model)
-    prepare, row = plain_lines(program)
+    prepare, row = plain_lines(program, printer := UnpackingPrinter(program))
+    prepare += ["# What each pass of a long loop reads of the tables.", *printer.lists] if printer.lists else []
     tables = [_table(*item) for item in program.used_tables.items()]
     return Emitted(render("python.py.jinja", model, [*prepare, *row], prepare=prepare, row=row, tables=tables))
 

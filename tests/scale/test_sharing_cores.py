@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import pickle
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from threadpoolctl import threadpool_info
 import fuzzydsl
 from fuzzydsl import parallel
 from fuzzydsl.training import workers
+from fuzzydsl.training.relay import Relay
 
 
 @pytest.mark.parametrize("jobs", [1, 2, 5])
@@ -39,6 +41,24 @@ def test_a_core_that_falls_idle_joins_the_work_inside_a_long_item():
     with parallel.threads(2):
         list(parallel.spread(lambda long: long and list(parallel.spread(inner, range(2))), [False, True]))
     assert len(names) == 2
+
+
+def test_a_quick_candidate_goes_on_to_its_next_stage_while_another_still_searches():
+    relay, overtaken = Relay(), threading.Event()
+    start = [relay.given(1)]
+    quick = relay.add(lambda value: [value + 1], start, 1)
+    slow = relay.add(lambda value: [value * 10 * overtaken.wait(20)], start, 1, is_long=True)
+    ends = [*relay.add(lambda value: [overtaken.set() or -value], quick, 1), *relay.add(lambda v: [-v], slow, 1)]
+    with parallel.threads(2):
+        relay.run()
+    assert [end.result() for end in ends] == [-2, -10]
+
+
+def test_a_formula_that_is_sent_twice_arrives_as_one_object():
+    family = fuzzydsl.parse("input x { low = gaussian(0, 1) }\noutput y").definition.inputs[0].terms[0].family
+    first, second = (pickle.loads(pickle.dumps(family)) for _ in range(2))
+    assert first is second
+    assert first.degree(1, (0, 1)) == pytest.approx(np.exp(-0.5))
 
 
 def test_no_more_items_run_at_once_than_there_are_jobs_and_few_results_wait():

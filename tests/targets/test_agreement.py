@@ -6,6 +6,7 @@ import runners
 from random_models import random_model, random_rows, spec_text
 
 import fuzzydsl
+from fuzzydsl.targets import python_loops
 
 
 def case(seed, count=40):
@@ -37,6 +38,16 @@ def assert_agrees(model, rows, values, status=None):
 def test_source_targets(run, seed, tmp_path):
     model, rows = case(seed)
     assert_agrees(model, rows, *run(model, rows, tmp_path))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_python_with_every_loop_unpacked(seed, monkeypatch):
+    monkeypatch.setattr(python_loops, "LEAST_WORK", 0)
+    model, rows = case(seed, 8)
+    exec(model.emit("python"), names := {})
+    values, status = zip(*(names["predict_with_status"](*row) for row in rows.tolist()), strict=True)
+    assert_agrees(model, rows, np.reshape(values, (len(rows), -1)), status)
+    assert "passes_1" in names
 
 
 def small_cases(count, most=6_000):
