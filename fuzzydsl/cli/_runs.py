@@ -20,6 +20,7 @@ from fuzzydsl.training import workers
 
 QUIET = 10.0  # seconds before the first plain line; later ones come less and less often
 LONGEST_GAP = 60.0
+_SEARCH = re.compile(r"^[^#\n]*\bsearch +\w", re.MULTILINE)
 Display = Callable[..., None]
 
 resume_option = click.option("--resume", is_flag=True, help="Go on from the checkpoint of a run that was stopped.")
@@ -27,9 +28,12 @@ scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Send ind
 
 
 def start_worker_for(spec: str, jobs: int | None) -> None:
-    """A search will want one, and it can load its libraries while this process loads its own."""
+    """A search will want one, and it can load its libraries while this process loads its own.
+
+    The text is only glanced at, as the parser is among those. Where that misses a search, the session starts one.
+    """
     with parallel.threads(jobs), suppress(FuzzyError):
-        if parallel.thread_count() > 1 and os.path.isfile(spec) and re.search(r"\bsearch +\w", files.read_text(spec)):
+        if parallel.thread_count() > 1 and os.path.isfile(spec) and _SEARCH.search(files.read_text(spec)):
             workers.start_early()
 
 

@@ -75,7 +75,7 @@ class Program:
     sizes: dict[str, int]
     strengths: Sequence[Node] = ()  # where each rule's strength can be read after a row
     readouts: Mapping[object, slice] = field(default_factory=dict)  # of a traced program: places among its outputs
-    layouts: dict[str, Any] = field(default_factory=dict, compare=False)  # of its other tables, by the kernel's text
+    layouts: dict[str, Any] = field(default_factory=dict, init=False, compare=False)  # of its tables, for each kernel
 
     def refilled(self, values: Sequence[float]) -> "Program":
         """With other numbers, in the order of the model's Numbering. Any short cuts were chosen for the old ones."""
@@ -84,7 +84,9 @@ class Program:
             table = tables[array]
             numbers = [values[at] for at in table.positions]
             tables[array] = Table(numbers, table.width, table.title, table.labels, table.positions)
-        return replace(self, tables=tables)
+        program = replace(self, tables=tables)
+        vars(program)["layouts"] = self.layouts  # which hold no parameters
+        return program
 
     @property
     def parameter_tables(self) -> list[Array]:

@@ -17,7 +17,7 @@ from fuzzydsl.syntax.diagnostics import Located, Span
 NOWHERE = Span(0, 1)
 MAX_CORNERS = 40  # of a polyline that becomes a formula
 NEAR_SAMPLES = 2.5  # within so many of a constant lies the spike that stands in for it
-FAINT = 1e-300  # the weight of a rule that stands in for the defaults
+DEFAULT_WEIGHT = 1e-300  # the weight of a rule that stands in for the defaults
 ARGUMENT = Name("")  # in a term's formula, the value being graded; no variable can have this name
 
 

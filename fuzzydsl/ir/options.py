@@ -44,7 +44,7 @@ def option(default: Any, kind: Kind[Any], help: str, compare: bool = True) -> An
 
 
 def options_of(owner: type) -> Mapping[str, Option]:
-    return _options_of(owner)
+    return _options_of(owner)  # mypy takes no class for a cache's key
 
 
 @cache

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import operator
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
@@ -43,8 +44,8 @@ def depth() -> int:
 
 @contextmanager
 def idle() -> Iterator[None]:
-    """While the caller waits for something, its core may do other work."""
-    with batch.crew.lending() if (batch := _within.get()) else nullcontext():
+    """While the caller waits for something, its core may do other work. It goes on once it has a core again."""
+    with batch.crew.lending(waits=True) if (batch := _within.get()) else nullcontext():
         yield
 
 
@@ -54,10 +55,13 @@ class _Crew:
     def __init__(self, size: int) -> None:
         self.size, self.free = size, size - 1
         self.batches: list[_Batch[Any, Any]] = []
+        self.returning: deque[threading.Event] = deque()  # each is counted in `free`, but has yet to get its core
         self.lock = threading.RLock()
 
     def recruit(self) -> None:
-        """With the lock held. Outer batches come first, as their items are the largest."""
+        """With the lock held. Work that has begun comes first, and then outer batches, as their items are largest."""
+        while self.returning and self.free + len(self.returning) > 0:
+            self.returning.popleft().set()
         for batch in self.batches:
             while self.free > 0 and (index := batch.claim()) is not None:
                 try:
@@ -69,7 +73,7 @@ class _Crew:
                 batch.helpers += 1
 
     @contextmanager
-    def lending(self) -> Iterator[None]:
+    def lending(self, waits: bool = False) -> Iterator[None]:
         with self.lock:
             self.free += 1
             self.recruit()
@@ -78,6 +82,10 @@ class _Crew:
         finally:
             with self.lock:
                 self.free -= 1  # if that is one too many, the next helper to finish an item retires
+                if waits := waits and self.free < 0:
+                    self.returning.append(turn := threading.Event())
+            if waits:
+                turn.wait()
 
 
 class _Batch(Generic[Item, Result]):
@@ -103,7 +111,9 @@ class _Batch(Generic[Item, Result]):
             with self.finished:
                 self.end = 0
                 self.crew.batches.remove(self)
-                self.finished.wait_for(lambda: not self.helpers)
+                if self.helpers:
+                    with self.crew.lending():  # a helper may need a core even to stop
+                        self.finished.wait_for(lambda: not self.helpers)
 
     def take(self) -> Result | Failure:
         """The next result. Until it is done, this thread works on items, or with none to claim, lends its core."""

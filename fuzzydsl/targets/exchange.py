@@ -16,7 +16,7 @@ from fuzzydsl.compiler.arrays import Floats
 from fuzzydsl.compiler.predictor import Predictor
 from fuzzydsl.formats import dialects
 from fuzzydsl.formats.importing import home_of, import_model
-from fuzzydsl.formats.system import FAINT
+from fuzzydsl.formats.system import DEFAULT_WEIGHT
 from fuzzydsl.formats.writing import Export, export
 from fuzzydsl.formats.writing.mending import LIFT
 from fuzzydsl.formats.writing.shapes import BOUNDED
@@ -129,7 +129,7 @@ class _Trial:
 
     def _departures(self, gaps: list[_Gap], twins: dict[str, Output], target: Target) -> list[str]:
         """The causes of those that are worth a word."""
-        causes = list(fuzzylite6.causes(self.model))[target.is_lifted :]
+        causes, is_told = list(fuzzylite6.causes(self.model))[target.is_lifted :], False
         for gap in gaps:
             method = twins[gap.output].defuzzify
             sample = 1 / method.samples if method and method.samples and method.method != "centroid" else 0
@@ -138,9 +138,8 @@ class _Trial:
                     how = " and ".join(causes) or "searches a set in its own way"
                     target.refuse(f"results that fuzzylite 6 gets wrong: it {how}, so that {gap}")
                 return causes
-            if not sample:
-                return causes[: not target.is_lifted]
-        return []
+            is_told |= not sample
+        return causes[:1] if is_told and not target.is_lifted else []  # the cut of weak rules
 
     def _compare_defaults(self, output: Output, twin: Output, tool: str, target: Target) -> None:
         # A model from MATLAB does not go back with one more rule for Octave's sake, if its gaps have no width.
@@ -156,7 +155,8 @@ class _Trial:
 
     def _note_underflow(self, target: Target) -> None:
         """We work with the logarithms of strengths, and other tools with the strengths."""
-        least = fuzzylite6.EPSILON / LIFT if target.is_lifted else FAINT if target.has_default_rule else float_info.min
+        least = DEFAULT_WEIGHT if target.has_default_rule else float_info.min
+        least = fuzzylite6.EPSILON / LIFT if target.is_lifted else least
         if any(term.family.name not in BOUNDED for variable in self.model.inputs for term in variable.terms):
             cut = _results(fuzzylite6.without_rules_under(least, self.model), self.rows[:ROWS])
             if count := max(np.sum(np.isnan(cut[name]) & ~np.isnan(self.ours[name][:ROWS])) for name in cut):

@@ -48,7 +48,7 @@ class _Graph:
                 return self.numbers([value.value])
             case "numbers":
                 return self.numbers([node.value for node in value])
-            case "stack":
+            case "concat":
                 return self.add("Concat", *args, axis=0)
             case "total":
                 return self.add("ReduceSum", *args, self.constant(np.array([0], np.int64)))

@@ -64,12 +64,12 @@ class _Planner:
     def _form(self, node: Node, depth: int) -> object:
         if depth and node.op in ("-", "*", "/", "neg") and self.uses[node] == 1:
             return (node.op, *(self._form(arg, depth - 1) for arg in node.args))
-        return "numbers" if node.op == "real" else "stack"
+        return "numbers" if node.op == "real" else "concat"
 
     def _stacked(self, stack: Stack, form: object) -> Stack:
         if isinstance(form, tuple):
             columns = zip(*(node.args for node in stack), strict=True)
             self.all[stack] = form[0], [*map(self._stacked, columns, form[1:])]
         else:
-            self.all.setdefault(stack, (str(form), [*stack] * (form == "stack")))
+            self.all.setdefault(stack, (str(form), [*stack] * (form == "concat")))
         return stack

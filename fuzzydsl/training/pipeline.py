@@ -75,27 +75,24 @@ class Pipeline:
         relay = Relay[Candidate]()
         coming = [relay.given(start)]
         for position, item in enumerate(steps):
-            if len(coming) == 1:
+            if len(coming) == 1:  # nothing can run beside it, so no thread need wait for it
                 relay.run()
+            here, needs, coming = context.child(position), coming, []
             if isinstance(item, KeepBest):
-                coming = relay.add(lambda *candidates: [self.best(candidates, context)], coming, 1)
+                coming = relay.add(lambda *candidates: [self.best(candidates, context)], needs, 1)
                 continue
-            here, branches = (
-                context.child(position),
-                item.branches if isinstance(item, Candidates) else [(None, (item,))],
-            )
-            jobs, coming = enumerate(product(coming, branches)), []
-            for number, (need, (name, branch)) in jobs:
-                work = partial(self.follow, name, branch, here.child(number))
-                coming += relay.add(work, [need], width(branch), is_long=searches(branch) and not self.is_timed)
+            branches = item.branches if isinstance(item, Candidates) else [("", (item,))]
+            for number, (need, (name, branch)) in enumerate(product(needs, branches)):
+                go = partial(self.fork, name, branch) if isinstance(item, Candidates) else partial(self.go_on, item)
+                is_long = searches(branch) and not self.is_timed
+                coming += relay.add(partial(go, here.child(number)), [need], width(branch), is_long)
         relay.run()
         return [future.result() for future in coming]
 
-    def follow(self, name: str | None, branch: Steps, context: Context, candidate: Candidate) -> list[Candidate]:
-        """A fork's branch; or with no name, a step of the trunk."""
-        if name is not None:
-            return self.advance(branch, replace(candidate, path=(*candidate.path, name)), context)
-        item: Any = branch[0]
+    def fork(self, name: str, branch: Steps, context: Context, candidate: Candidate) -> list[Candidate]:
+        return self.advance(branch, replace(candidate, path=(*candidate.path, name)), context)
+
+    def go_on(self, item: Any, context: Context, candidate: Candidate) -> list[Candidate]:
         return [(self.search if isinstance(item, Search) else self.step)(item, candidate, context)]
 
     def step(self, step: Step, candidate: Candidate, context: Context) -> Candidate:

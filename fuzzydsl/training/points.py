@@ -53,6 +53,7 @@ class Points:
         self.known: dict[Steps, float] = {}
         self.best: tuple[float, Steps] = inf, ()  # by now, in whatever order the points end
         self.offered, self.lock = inf, threading.RLock()  # the error of this search's draft
+        self.remade = inf  # that of the last leader for which a draft was seen to
 
     def costs(self, points: Floats, stride: int = 0) -> Floats:
         """Of one generation; or with a `stride`, of the whole search, whose curve has a step for every so many."""
@@ -78,10 +79,10 @@ class Points:
         attempt, drafts = self.attempt, self.pipeline.drafts
         with self.lock:
             least, leader = self.best
-            if least < self.offered and drafts:  # the leader came from a checkpoint, which holds only its error
-                with journal.filing_in(None):
-                    found = attempt.result(leader)
-                self.offer(least, found)
+            is_lost, self.remade = least < min(self.offered, self.remade), least
+        if is_lost and drafts:  # the leader came from a checkpoint, which holds only its error
+            with journal.filing_in(None):
+                self.offer(least, attempt.result(leader))
         is_first &= self.pipeline.is_timed or not (drafts and drafts.is_awaited)
         if is_first:  # it offers its stages, so that there is a draft even if no point ever ends
             attempt = replace(attempt, pipeline=replace(attempt.pipeline, drafts=drafts))

@@ -21,6 +21,7 @@ class _Leg(NamedTuple):
         return all(need.done() for need in self.needs)
 
     def run(self) -> None:
+        parallel.check()
         if not self.is_ready:
             with parallel.idle():
                 while wait(self.needs, parallel.TICK).not_done:
@@ -45,7 +46,21 @@ class Relay(Generic[Item]):
         return gives
 
     def run(self) -> None:
-        """All that has been added since the last time. With a core to spare, a long piece gets a head start."""
+        """All that has been added since the last time. With a core to spare, a long piece gets a head start.
+
+        A failure stops only the pieces that were added after it, and the first is raised, as it would be on one core.
+        """
         legs, self.legs = self.legs, []
+        failures: dict[int, Exception] = {}
+
+        def run(place: int) -> None:
+            try:
+                with parallel.until(lambda: bool(failures) and min(failures) < place):
+                    legs[place].run()
+            except Exception as error:
+                failures[place] = error
+
         long = [place for place, leg in enumerate(legs) if leg.is_long and leg.is_ready]
-        journal.each(_Leg.run, legs, first=long[: parallel.thread_count() - 1])
+        journal.each(run, range(len(legs)), first=long[: parallel.thread_count() - 1])
+        if failures:
+            raise failures.pop(min(failures))

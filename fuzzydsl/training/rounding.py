@@ -32,10 +32,10 @@ def rounded(model: Model, rows: Rows) -> tuple[Model, Predictor]:
         return np.array_equal(found[apart], exact[apart], equal_nan=True)
 
     values = list(numbering.values)
-    for slack in SLACKS:
+    for attempt, slack in enumerate(SLACKS):
         for c, size in zip(trained, sizes, strict=True):
             low, high = max(c.low, c.value - slack * size), min(c.high, c.value + slack * size)
-            if slack is SLACKS[0] or not low <= values[c.positions[0]] <= high:  # or it is still the shortest
+            if not attempt or not low <= values[c.positions[0]] <= high:  # or it is still the shortest
                 value = _shortest(c.value, low, high)
                 for position in c.positions:
                     values[position] = value

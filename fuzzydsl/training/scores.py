@@ -70,7 +70,8 @@ def deviations(table: Floats) -> Floats:
     if table.ndim > 1 and len(table) > LARGE:  # a column at a time, as this makes a copy
         return np.array([deviations(column) for column in table.T])
     gaps = table - table.sum(axis=0) / len(table)  # on few rows, `std` would take twice as long
-    return np.where((table != table[0]).any(axis=0), np.sqrt(np.square(gaps, out=gaps).sum(axis=0) / len(table)), 1.0)
+    spreads = np.sqrt(np.square(gaps, out=gaps).sum(axis=0) / len(table))
+    return np.where(table.max(axis=0) > table.min(axis=0), spreads, 1.0)
 
 
 def gap_costs(targets: Floats) -> Floats:

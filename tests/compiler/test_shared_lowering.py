@@ -36,3 +36,15 @@ def test_other_numbers_get_their_own_program(training):
 def test_any_other_change_is_another_form(old, new):
     first, second = (fuzzydsl.parse(text).definition for text in (SPEC, SPEC.replace(old, new)))
     assert program_of(first) != program_of(second) == lower(second)
+
+
+def test_training_a_hierarchy_leaves_its_hidden_output_hidden():
+    text = """input a in [0, 1] { p = gaussian(0, 0.5); q = gaussian(1, 0.5) }
+    output h (hidden = true)
+    output y
+    rules { if a is p then h = 200 * a; if a is q then h = 500 }
+    rules { if a is p then y = 0.002 * h + 1; if a is q then y = 0.001 * h + 3 }
+    train { optimise adam(epochs = 2) }"""
+    a, before = np.linspace(0, 1, 30), fuzzydsl.parse(text)(0.5)
+    assert isinstance(fuzzydsl.train(fuzzydsl.parse(text), {"a": a, "y": 1 + 3 * a * a}).model(0.5), float)
+    assert fuzzydsl.parse(text)(0.5) == before == pytest.approx((1.6 + 3.3) / 2)

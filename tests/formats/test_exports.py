@@ -275,3 +275,20 @@ def test_what_only_one_tool_opens_is_said():
     assert "for MATLAB only, as it has a bell whose slope is not whole" in notes[0]
     with pytest.raises(fuzzydsl.FuzzyError, match="for Octave cannot hold a bell"):
         model.emit("fis", tool="octave")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_slight_gap_in_one_output_does_not_hide_a_large_one_in_another(order):
+    outputs = [
+        "output u in [0, 1] { s = triangle(0, 0.1, 0.2); t = triangle(0.3, 0.7, 1) }",
+        "output v in [0, 1] (defuzzify = mean_of_max) "
+        "{ s = trapezoid(0, 0.1, 0.2, 0.3); t = trapezoid(0.7, 0.8, 0.9, 1) }",
+    ]
+    lines = [
+        "input a in [0, 1] { p = gaussian(0, 0.15); q = gaussian(1, 0.6); all = trapezoid(-1, 0, 1, 2) }",
+        *outputs[::order],
+        "rules (implication = einstein_product) { if a is all then v is s; if a is all then v is t }",
+        "rules { if a is p then u is t; if a is q then u is s with 0.003 }",
+    ]
+    with pytest.raises(fuzzydsl.FuzzyError, match="fuzzylite 6 gets wrong"):
+        fuzzydsl.parse("\n".join(lines)).emit("fll", tool="fuzzylite")

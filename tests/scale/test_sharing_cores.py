@@ -4,6 +4,7 @@ import pickle
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -54,11 +55,59 @@ def test_a_quick_candidate_goes_on_to_its_next_stage_while_another_still_searche
     assert [end.result() for end in ends] == [-2, -10]
 
 
+def test_no_more_stages_run_at_once_than_there_are_jobs():
+    relay, running, peaks = Relay(), [], []
+
+    def stage(value, seconds=0.01):
+        running.append(value)
+        peaks.append(len(running))
+        time.sleep(seconds)
+        running.pop()
+        return [value]
+
+    forks = [relay.add(partial(stage, seconds=seconds), [relay.given(0)], 1) for seconds in (0.1, 0.01)]
+    for need in [fork for fork in forks for _ in range(8)]:
+        relay.add(stage, need, 1)
+    with parallel.threads(2):
+        relay.run()
+    assert (len(peaks), max(peaks)) == (18, 2)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("search_fails", [False, True])
+def test_an_earlier_candidates_error_comes_first_and_stops_a_search_that_had_a_head_start(jobs, search_fails):
+    def early():
+        time.sleep(0.05)
+        raise ValueError("early")
+
+    def search():
+        while not search_fails:
+            parallel.check()
+            time.sleep(0.001)
+        raise ValueError("search")
+
+    relay = Relay()
+    relay.add(early, [], 1)
+    relay.add(search, [], 1, is_long=True)
+    with parallel.threads(jobs), pytest.raises(ValueError, match="early"):
+        relay.run()
+
+
 def test_a_formula_that_is_sent_twice_arrives_as_one_object():
     family = fuzzydsl.parse("input x { low = gaussian(0, 1) }\noutput y").definition.inputs[0].terms[0].family
     first, second = (pickle.loads(pickle.dumps(family)) for _ in range(2))
     assert first is second
     assert first.degree(1, (0, 1)) == pytest.approx(np.exp(-0.5))
+
+
+def test_a_failure_does_not_strand_work_that_waits_for_its_core():
+    def work(number):
+        with parallel.idle():
+            time.sleep(0.02 * number + 0.01)
+        raise ValueError(number)
+
+    with parallel.threads(1), pytest.raises(ValueError, match="0"):
+        list(parallel.spread(work, range(3)))
 
 
 def test_no_more_items_run_at_once_than_there_are_jobs_and_few_results_wait():

@@ -39,7 +39,8 @@ class _Cache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         """numba would first import all that it needs to compile, which takes as long as loading twenty kernels."""
         rtsys.initialize(context)
-        return self._load_overload(signature, context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 _jit = partial(njit, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=_Compiler)

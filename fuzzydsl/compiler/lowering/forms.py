@@ -15,7 +15,7 @@ from fuzzydsl.ir.variables import EquationTerm, Term, Variable
 
 @dataclass(frozen=True)
 class _Form:
-    """All that there is to a model but the values of its numbers."""
+    """All that `lower` reads of a model but the values of its numbers. Whatever it comes to read belongs here too."""
 
     parts: object
     example: Model = field(compare=False)
@@ -37,7 +37,8 @@ def _form(model: Model) -> _Form:
     rules = [(rule.premise, bool(rule.weight), *map(_conclusion, rule.conclusions)) for rule in model.rules]
     blocks = [(len(block.rules), block.and_, block.or_, block.chaining) for block in model.blocks]
     scope, variables = model.origin.scope, map(_variable, model.all_variables.values())
-    return _Form((*variables, *blocks, *rules, scope.hedges["not"], scope.norms["sum"], scope.norms["max"]), model)
+    implied = scope.hedges["not"], scope.norms["sum"], scope.norms["max"]
+    return _Form((len(model.inputs), len(model.outputs), *variables, *blocks, *rules, *implied), model)
 
 
 def _variable(variable: Variable) -> object:

@@ -12,7 +12,7 @@ from fuzzydsl.formats.reading.formulas import FormulaReader
 from fuzzydsl.formats.reading.terms import TermReader
 from fuzzydsl.formats.reading.text import File, Piece
 from fuzzydsl.formats.reading.variables import add_variable, recorded_dialect, settle_variables
-from fuzzydsl.formats.system import FAINT, NEAR_SAMPLES, Block, Rule, System, Term, Variable, tests_in
+from fuzzydsl.formats.system import DEFAULT_WEIGHT, NEAR_SAMPLES, Block, Rule, System, Term, Variable, tests_in
 from fuzzydsl.ir.defuzzifiers import EQUATION_METHODS, MAXIMA, Defuzzifier
 from fuzzydsl.ir.expressions import evaluate
 from fuzzydsl.syntax.diagnostics import Reporter
@@ -155,7 +155,7 @@ class _Reader:
         self.check_count(head, "numrules", len(lines), "rule", strictly=not lines)
         at = lines[0] if lines else head.heading
         rules = IndexRuleReader(file, system).read(lines)
-        if file.records and rules and rules[-1].weight == FAINT:
+        if file.records and rules and rules[-1].weight == DEFAULT_WEIGHT:
             _remove_default_rule(rules)
         system.blocks.append(Block("", rules, and_, or_, implication, at=at))
         return system

@@ -4,7 +4,7 @@ from math import isfinite
 
 from fuzzydsl.compiler.lowering.nodes import samples
 from fuzzydsl.formats.rewriting.rules import cut_terms, is_scale_free
-from fuzzydsl.formats.system import FAINT, Conclusion, Rule, System, Term, Variable, tests_in
+from fuzzydsl.formats.system import DEFAULT_WEIGHT, Conclusion, Rule, System, Term, Variable, tests_in
 from fuzzydsl.formats.writing.shapes import BOUNDED, kind_of
 from fuzzydsl.formats.writing.target import Target
 from fuzzydsl.ir.defuzzifiers import SET_METHODS
@@ -42,7 +42,7 @@ def _conclude_defaults(system: System, target: Target) -> None:
     terms = [term for output in system.outputs if (term := _default_term(output, target))]
     if len(terms) == len(system.outputs):
         parts = [Conclusion(output, output.added(term)) for output, term in zip(system.outputs, terms, strict=True)]
-        system.blocks[-1].rules.append(Rule(system.always(), parts, FAINT))
+        system.blocks[-1].rules.append(Rule(system.always(), parts, DEFAULT_WEIGHT))
         target.has_default_rule = True
         target.note("the file has one more rule, too faint to count unless no other fires, which gives the `default`")
 
