@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections import namedtuple
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -236,6 +236,7 @@ class Model:
             return verify(self.runner.with_rules(), effort)
 
     def save(self, path: files.StrPath) -> None:
+        """Write it as a spec, which `load` opens."""
         files.write_text(path, spell_model(self.definition, Path(path).parent))
 
     def emit(self, target: str = "python", path: files.StrPath | None = None, **options: Any) -> Any:
@@ -279,9 +280,20 @@ class Model:
 
     @cached_property
     def _outputs_type(self) -> Any:
-        return namedtuple("Outputs", self.outputs, rename=True)
+        return _outputs_type(self.outputs)
 
     @staticmethod
     def _warn(counts: Counts, rows: int) -> None:
         if counts.outside or counts.unfired:
             warnings.warn("; ".join(counts._replace(missing=0).notes(rows)), PredictionWarning, stacklevel=3)
+
+
+@cache
+def _outputs_type(names: tuple[str, ...]) -> Any:
+    """Pickle cannot find such a class by its name, so a row says how it is made again."""
+    members = {"__slots__": (), "__reduce__": lambda row: (_outputs, (names, *row))}
+    return type("Outputs", (namedtuple("Outputs", names, rename=True),), members)
+
+
+def _outputs(names: tuple[str, ...], *values: Any) -> Any:
+    return _outputs_type(names)(*values)

@@ -1,5 +1,6 @@
 """A model's memory between samples. It is the `State` of emitted Python, so the two cannot differ."""
 
+from copy import deepcopy
 from typing import Any
 
 from fuzzydsl.api.model import Model
@@ -11,9 +12,17 @@ class State:
     def __init__(self, model: Model) -> None:
         past, namespace = history(model.definition), dict[str, Any]()
         exec(model.emit("python"), namespace)  # of a spec's text, emitted code holds only comments and safe names
+        self._model = model
         self.readings = tuple(past.columns) if past else model.inputs
         self._state = namespace["State"]() if past else None
         self._step = self._state.step if self._state else namespace["predict"]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy or a pickle has a history of its own."""
+        return State, (self._model,), deepcopy(vars(self._state)) if self._state else None
+
+    def __setstate__(self, history: dict[str, Any]) -> None:
+        vars(self._state).update(history)
 
     def reset(self) -> None:
         if self._state:

@@ -14,6 +14,7 @@ from fuzzydsl.training.plain_fits import Fit, linear_fit, persistence
 from fuzzydsl.training.scores import Scores, scores
 
 FREE_RUN_ROWS = 20_000  # a free run goes one row at a time
+LARGEST = 1e150
 
 
 class Assessment(NamedTuple):
@@ -72,6 +73,18 @@ def require_rows(rows: Rows, least: int) -> None:
     kept, lacking = rows.complete()
     if len(kept) < least:
         raise too_few(rows.dataset.table.title, least, len(kept), len(rows), lacking)
+
+
+def require_moderate(rows: Rows) -> None:
+    """Training squares its numbers, which would overflow or vanish."""
+    for name, column in rows.columns.items():
+        low, high = float(column.min()), float(column.max())
+        if (size := max(-low, high)) > LARGEST:
+            fault = f"{rows.place(int(abs(column).argmax()))}: error: `{name}` is as large as {size:.3g}"
+            raise DataError(f"{fault}\n = training takes up to {LARGEST:g}: rescale it, or mark this as `missing`")
+        if 0 < high - low < 1 / LARGEST:
+            fault = f"{rows.dataset.table.title}: error: `{name}` varies by only {high - low:.3g}"
+            raise DataError(f"{fault}\n = training needs {1 / LARGEST:g}: rescale it")
 
 
 def too_few(title: str, least: int, kept: int, rows: int, lacking: str) -> DataError:

@@ -23,6 +23,11 @@ class Drafts:
     def offer(self, stage: str, make: Callable[[], Candidate]) -> None:
         self.latest[stage] = next(self.clock), make
 
+    @property
+    def candidates(self) -> set[str]:
+        """Those that have offered one. A stage's title begins with its candidate's path."""
+        return {name for title in self.latest.copy() for name in title.rpartition(": ")[0].split("/")}
+
     def settle(self, winner: Candidate) -> None:
         self.latest = {"": (next(self.clock), lambda: winner)}
 

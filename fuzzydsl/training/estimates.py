@@ -24,6 +24,8 @@ def check_populations(model: Model, steps: Steps) -> None:
     """A partition that states its size tells a later population's. Any other is checked when its turn comes."""
     numbers: dict[str, int] = {}
     for item in steps:
+        for _, branch in item.branches if isinstance(item, Candidates) else ():
+            check_populations(model, branch)
         if not isinstance(item, Step) or genes((item,)) or item.verb not in ("partition", "optimise", "filter"):
             numbers = {}
         elif item.verb == "partition":

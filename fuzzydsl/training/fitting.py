@@ -13,13 +13,13 @@ from fuzzydsl.data.ranges import with_learned_ranges
 from fuzzydsl.data.rows import Rows
 from fuzzydsl.ir.model import Model, Verbatim
 from fuzzydsl.training import journal, registry, remote
-from fuzzydsl.training.assessment import require_rows
+from fuzzydsl.training.assessment import require_moderate, require_rows
 from fuzzydsl.training.blas import single_threaded_blas
 from fuzzydsl.training.drafts import Drafts
 from fuzzydsl.training.learned import Learned
 from fuzzydsl.training.naming import named
 from fuzzydsl.training.pipeline import Candidate, Pipeline
-from fuzzydsl.training.plan import Plan, Step, all_steps, chooses, for_refit, searches, starts_afresh
+from fuzzydsl.training.plan import Plan, Step, all_steps, candidate_names, chooses, for_refit, searches, starts_afresh
 from fuzzydsl.training.plan_reader import read_plan
 from fuzzydsl.training.stage import Context, Report
 
@@ -66,6 +66,7 @@ class Recipe:
     ) -> Candidate:
         """The rows must be complete. A time limit takes effect once there is a model to keep."""
         require_rows(rows, 2)
+        require_moderate(rows)
         if self.chooses and not len(check):
             fix = "set `check = 20%` in the `data` statement"
             raise self.spec.origin.error("train", "choosing between models needs check rows, and there are none", fix)
@@ -81,7 +82,8 @@ class Recipe:
                     result = pipeline.run(self.plan.steps, Candidate(ranged(rows), rows), context)
             except parallel.Stopped:
                 parallel.check()  # in case it was not the time limit
-                result = replace(cast(Candidate, made.best()), is_cut_short=True)
+                untried = tuple(name for name in candidate_names(self.plan.steps) if name not in made.candidates)
+                result = replace(cast(Candidate, made.best()), is_cut_short=True, untried=untried)
                 journal.give_up()
         if not result.model.rules:
             raise self.spec.origin.error("train", "training made no rules", "add a `partition` stage")

@@ -52,6 +52,7 @@ class Candidate:
     standings: tuple[Standing, ...] = ()
     untuned: Model | None = None  # these rules, as the first optimiser was given them
     is_cut_short: bool = False  # by the time limit
+    untried: tuple[str, ...] = ()  # the candidates that had no model by then
     unconstrained: Model | None = None  # as it was before it had to move to meet the requirements
 
     @property

@@ -136,6 +136,13 @@ def width(steps: Steps) -> int:
     return count
 
 
+def candidate_names(steps: Steps) -> Iterator[str]:
+    """Outside any search."""
+    for item in steps:
+        for name, branch in item.branches if isinstance(item, Candidates) else ():
+            yield from [name, *candidate_names(branch)] if branch else ()
+
+
 def chooses(steps: Steps) -> bool:
     """Whether anything chooses between models, and so needs check rows."""
     return any(isinstance(item, Candidates | Search) or getattr(item, "verb", "") == "simplify" for item in steps)

@@ -92,6 +92,7 @@ def train(spec: Model, data: Any, seed: int | None, refit: bool, final: bool, se
     session.salvage = salvage
     winner = recipe.fit(parts["train"], parts["check"], fit_seed, session.progress, drafts)
     notes += [CUT_SHORT] * winner.is_cut_short
+    notes += [f"these candidates had no model by then: {', '.join(winner.untried)}"] * bool(winner.untried)
     (model, predictor), parts["train"] = rounded(winner.model, winner.rows), winner.rows
     claims = _verdicts(model)
     if overall(claims) == "broken" and overall(exact := _verdicts(winner.model)) != "broken":

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -104,3 +106,13 @@ def test_any_executor_serves():
         fuzzydsl.train(*arguments, executor=pool)
     with pytest.raises(ValueError, match="`executor` must be"):
         fuzzydsl.train(*arguments, executor=2)
+
+
+def test_a_process_pool_that_forks_serves():
+    script = f"""import concurrent.futures, multiprocessing, sys
+sys.path.append({os.path.dirname(__file__)!r})
+from scale_kit import CASCADE, fuzzydsl, spec, table
+with concurrent.futures.ProcessPoolExecutor(2, multiprocessing.get_context("fork")) as pool:
+    print(fuzzydsl.train(spec(CASCADE), table(), executor=pool).model, end="")"""
+    expected = str(fuzzydsl.train(spec(CASCADE), table(), jobs=1).model)
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120) == expected

@@ -96,6 +96,12 @@ def test_a_time_limit_ends_an_endless_run_with_a_scored_model(stages):
     assert result.scores["test"]["y"]["rmse"] < 1.2 * start.scores["test"]["y"]["rmse"]
 
 
+def test_a_time_limit_names_the_candidates_that_it_left_out():
+    stages = f"candidates {{ first {{ {GRID}; {ENDLESS} }}; second {{ {GRID} }} }}"
+    result = fuzzydsl.train(spec(stages, options="(time_limit = 1e-9)"), table(), jobs=1)
+    assert result.notes[1] == "these candidates had no model by then: second"
+
+
 def test_a_time_limit_waits_for_a_first_model_and_applies_to_each_fold():
     (found,) = fuzzydsl.evaluate(spec(f"{GRID}; {ENDLESS}", options="(time_limit = 1e-9)"), table(), folds=3)
     assert found.scores == fuzzydsl.evaluate(spec(GRID), table(), folds=3)[0].scores

@@ -80,6 +80,19 @@ def test_onnx_stacks_the_terms_of_long_sums(precision, tolerance, tmp_path):
     assert b"ReduceSum" in model.emit("onnx")
 
 
+@pytest.mark.parametrize(("inputs", "precision", "tolerance"), [(12, "float32", 1e-4), (100, "float64", 1e-9)])
+def test_a_long_product_of_bells_does_not_underflow(inputs, precision, tolerance, tmp_path):
+    names, rows = [f"x{place}" for place in range(inputs)], np.random.default_rng(0).uniform(0.49, 0.51, (9, inputs))
+    rules = [f"if {' and '.join(f'{name} is t{end}' for name in names)} then y = {end}" for end in (0, 1)]
+    head = f"input {', '.join(names)} in [0, 1] {{ t0 = bell(0, 0.03, 2); t1 = bell(1, 0.03, 2) }}"
+    model = fuzzydsl.parse("\n".join([head, "output y", "rules (and = product) {", *rules, "}"]))
+    odds = np.prod((1 + (rows / 0.03) ** 4) / (1 + ((rows - 1) / 0.03) ** 4), axis=1)
+    np.testing.assert_allclose(model.predict(rows), odds / (1 + odds), 0, 1e-9)
+    for run in (runners.run_c, runners.run_onnx):
+        values, _ = run(model, rows, tmp_path, precision=precision)
+        np.testing.assert_allclose(values[:, 0], odds / (1 + odds), 0, tolerance)
+
+
 def test_workbooks(tmp_path):
     jobs = small_cases(14, most=1_500)
     for (model, rows), (_, *lines) in zip(jobs, runners.recalculated(jobs, tmp_path), strict=True):

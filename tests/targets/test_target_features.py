@@ -1,6 +1,8 @@
 """What targets do beyond the plain answer: state, categories, lookup tables, self-tests, names and refusals."""
 
+import copy
 import io
+import pickle
 import re
 import subprocess
 import sys
@@ -79,6 +81,14 @@ def test_observing_the_prediction_runs_free(tmp_path):
         if np.isfinite(found[-1]):
             state.observe(found[-1])
     np.testing.assert_allclose(found, model.predict(dict(zip("yuv", table.T, strict=True)), simulate=True), 1e-12)
+
+
+@pytest.mark.parametrize("twin_of", [copy.copy, lambda value: pickle.loads(pickle.dumps(value))])
+def test_a_state_and_a_row_of_outputs_can_be_copied(twin_of):
+    head = "input before in [0, 9] (from = lag(u, 1)) { any = rectangle(0, 9) }\noutput p, q\n"
+    model = fuzzydsl.parse(head + "rules { if before is any then p = before and q = 2 * before }")
+    (state := model.state()).step(3)
+    assert (twin_of(state).step(5), state.step(7), twin_of(model(4)).q) == ((3, 6), (3, 6), 8)
 
 
 def test_categories_and_refused_rows(tmp_path):

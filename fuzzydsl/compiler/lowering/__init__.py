@@ -44,7 +44,7 @@ def lower(
     build = Builder(numbering.values, sizes={"INPUTS": len(model.inputs) + len(holding)}, single=single)
     held, values = read_inputs(model.inputs, build, len(model.feeding), boxed=bool(bounding))
     refused = (MISSING > 0) | refusals(model.inputs, build) if standalone else MISSING > 0
-    premises = (MarkedPremises if bounding else Premises)(model, numbering, sparse=not (training or flat or traced))
+    premises = (MarkedPremises if bounding else Premises)(model, numbering, not (training or flat or traced), single)
     defuzzifiers = [_defuzzifier(output, premises, values, training) for output in model.evaluation_order]
     writers = [
         Enclosed(o, d, premises, bounding) if bounding else d

@@ -6,7 +6,7 @@ from itertools import product
 from math import nan
 from typing import NamedTuple
 
-from fuzzydsl.compiler.graph import Array, Node, apply, real, replaced
+from fuzzydsl.compiler.graph import Array, Node, apply, ordered, real, replaced
 from fuzzydsl.compiler.lowering.circuit import Circuit, Gate
 from fuzzydsl.compiler.lowering.logarithms import is_exponential, logarithm
 from fuzzydsl.compiler.lowering.templates import (
@@ -17,6 +17,7 @@ from fuzzydsl.compiler.lowering.templates import (
     graded,
     number,
     operand,
+    operation,
     reading,
 )
 from fuzzydsl.ir.formulas import Formula
@@ -41,7 +42,8 @@ class Firing(NamedTuple):
 class Premises:
     """With type-2 terms a strength is an interval, and `lower` asks for its lower end."""
 
-    def __init__(self, model: Model, numbering: Numbering, sparse: bool = False) -> None:
+    def __init__(self, model: Model, numbering: Numbering, sparse: bool = False, single: bool = False) -> None:
+        self.most_factors = 5 if single else 40  # of tails at about 1e-7 each, before their product underflows
         self.model, self.numbering, self.circuit = model, numbering, Circuit()
         readable = [*model.inputs, *(model.all_outputs[name] for name in model.feeding)]
         self.readings = {variable.name: place for place, variable in enumerate(readable)}
@@ -64,9 +66,16 @@ class Premises:
             yield from (Firing(index, rule, block, part) for part in rule.conclusions if part.variable == output.name)
 
     def decays(self, firings: list[Firing]) -> bool:
-        """Whether any of these rules tests a term, such as a Gaussian, whose tails would underflow."""
+        """Whether a rule's strength could underflow: it tests a Gaussian or the like, or multiplies many tails."""
         fading = {key for key, template in self.templates.items() if is_exponential(template.formula)}
-        return bool(fading) and any((t.variable, t.term) in fading for f in firings for t in tests_in(f.rule.premise))
+        tailed = {key for key, template in self.templates.items() if _has_tails(template.formula)}
+
+        def underflows(firing: Firing) -> bool:
+            tested = [(test.variable, test.term) for test in tests_in(firing.rule.premise)]
+            is_long = sum(key in tailed for key in tested) > self.most_factors and operation(firing.block.and_) == "*"
+            return is_long or not fading.isdisjoint(tested)
+
+        return bool(fading or tailed) and any(map(underflows, firings))
 
     def strength(self, firing: Firing, log: bool = False, lower: bool = False) -> Gate:
         """The rule's strength, or with `log` its logarithm."""
@@ -193,3 +202,9 @@ def _conjunction(parts: tuple[tuple[Template, int], ...], norm: Formula, log: bo
     columns = list(dict.fromkeys(template.columns for template, _ in parts))
     title = f"{columns[0]} for each test" if len(columns) == 1 else "; ".join(template.columns for template, _ in parts)
     return Template(formula, "PREMISES", title)
+
+
+@cache
+def _has_tails(degree: Node) -> bool:
+    """As a bell or a sigmoid has."""
+    return any(node.op in ("^", "exp") for node in ordered([degree]))

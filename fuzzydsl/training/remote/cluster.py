@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -20,6 +20,8 @@ def cluster(given: Any) -> Executor:
         return Dask(given)
     if not hasattr(given, "submit"):
         raise ValueError("`executor` must be a Dask client, a scheduler's address or a concurrent.futures executor")
+    with suppress(RuntimeError):  # a closed pool is reported with the first task
+        given.submit(int)  # a pool that forks does so now, before this run has threads and locks for it to inherit
     return Pool(given)
 
 
@@ -47,6 +49,7 @@ class Pool(Executor):
                 raise
             except Exception as error:
                 fix = "each worker needs the same fuzzydsl as this machine, and memory for the table"
+                fix = "start the scheduler again" if "scheduler-connection-lost" in str(error) else fix
                 raise FuzzyError(f"error: the cluster failed: {type(error).__name__}: {error}\n = {fix}") from error
         return parcel.result(reply)
 
