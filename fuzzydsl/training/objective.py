@@ -76,8 +76,18 @@ class Objective:
         if batch is None:
             sums = remembered("gradient", lambda: self._sums(point, self.inputs, self.targets, moves))
         else:
-            sums = self._sums(point, self.inputs[batch], self.targets[batch], moves)
+            sums = self._sums(point, *self._batch(batch), moves)
         return float(sums[-1]), sums[:-1]
+
+    def _batch(self, rows: Indices) -> tuple[Floats, Floats]:
+        table, width = self._by_row.take(rows, axis=0), self.inputs.shape[1]
+        return table[:, :width], table[:, width:]
+
+    @cached_property
+    def _by_row(self) -> Floats:
+        """A random row of a large table is then one miss of the processor's cache, and not one for each column."""
+        tables = self.inputs, self.targets
+        return np.concatenate(tables, axis=1, out=np.empty((len(self.inputs), sum(t.shape[1] for t in tables))))
 
     @cached_property
     def _gradient_kernel(self) -> Kernel:
