@@ -13,7 +13,8 @@ class _Interned:
     """Unpickles as one object however often it is sent. Caches would else compare each copy's formulas in full."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (type(self), *(getattr(_first(self), part.name) for part in fields(self)))
+        _first(self)  # so that what comes back is this very object
+        return _restored, (type(self), *(getattr(self, part.name) for part in fields(self)))
 
 
 @lru_cache(maxsize=1024)

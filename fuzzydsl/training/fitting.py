@@ -82,7 +82,8 @@ class Recipe:
                     result = pipeline.run(self.plan.steps, Candidate(ranged(rows), rows), context)
             except parallel.Stopped:
                 parallel.check()  # in case it was not the time limit
-                untried = tuple(name for name in candidate_names(self.plan.steps) if name not in made.candidates)
+                tried = made.candidates
+                untried = tuple(name for name in candidate_names(self.plan.steps) if name not in tried)
                 result = replace(cast(Candidate, made.best()), is_cut_short=True, untried=untried)
                 journal.give_up()
         if not result.model.rules:

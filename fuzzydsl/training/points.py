@@ -53,7 +53,7 @@ class Points:
         self.known: dict[Steps, float] = {}
         self.best: tuple[float, Steps] = inf, ()  # by now, in whatever order the points end
         self.offered, self.lock = inf, threading.RLock()  # the error of this search's draft
-        self.remade = inf  # that of the last leader for which a draft was seen to
+        self.remade = inf  # the last leader's error, so that only one thread trains a lost leader again
 
     def costs(self, points: Floats, stride: int = 0) -> Floats:
         """Of one generation; or with a `stride`, of the whole search, whose curve has a step for every so many."""

@@ -1,6 +1,6 @@
 """Trained numbers with no more digits than matter."""
 
-from math import floor, inf, isfinite, log10
+from math import floor, isfinite, log10
 
 import numpy as np
 
@@ -27,9 +27,7 @@ def rounded(model: Model, rows: Rows) -> tuple[Model, Predictor]:
     sizes = [c.unit / (1 + abs(c.mean) * c.unit / (c.constant.unit if c.constant else 1)) for c in trained]
 
     def agrees(other: Predictor) -> bool:
-        with np.errstate(invalid="ignore"):
-            apart = ~(abs((found := other.compiled(probes)[0]) - exact) <= allowed)
-        return np.array_equal(found[apart], exact[apart], equal_nan=True)
+        return np.allclose(other.compiled(probes)[0], exact, rtol=0, atol=allowed, equal_nan=True)
 
     values = list(numbering.values)
     for attempt, slack in enumerate(SLACKS):
@@ -59,8 +57,10 @@ def probe_rows(model: Model, rows: Rows) -> Floats:
     """Training rows, and points throughout the ranges and at their corners."""
     rng, spans = np.random.default_rng(0), []
     for variable, column in zip(model.inputs, rows.inputs.T, strict=True):
-        ends = zip(variable.range or (inf, inf), (column.min, column.max), strict=True)
-        spans.append([end if isfinite(end) else seen() for end, seen in ends])
+        seen = column.min(), column.max()
+        spans.append(
+            [end if isfinite(end) else fallback for end, fallback in zip(variable.range or seen, seen, strict=True)]
+        )
     low, high = np.array(spans).T[..., None]
     inside = rng.random((3 * PROBES, len(spans))).T.copy()  # by column, as NumPy and kernels are quicker along those
     shares = np.hstack([inside, inside[:, :PROBES].round(), np.clip(2 * inside[:, PROBES : 2 * PROBES] - 0.5, 0, 1)])

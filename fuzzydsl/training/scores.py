@@ -67,11 +67,9 @@ def scores(predicted: Floats, rows: Rows) -> Scores:
 
 def deviations(table: Floats) -> Floats:
     """Each column's standard deviation; 1 for a constant one, which then needs no special care."""
-    if table.ndim > 1 and len(table) > LARGE:  # a column at a time, as this makes a copy
+    if table.ndim > 1 and len(table) > LARGE:  # a column at a time, as `std` makes a copy
         return np.array([deviations(column) for column in table.T])
-    gaps = table - table.sum(axis=0) / len(table)  # on few rows, `std` would take twice as long
-    spreads = np.sqrt(np.square(gaps, out=gaps).sum(axis=0) / len(table))
-    return np.where(table.max(axis=0) > table.min(axis=0), spreads, 1.0)
+    return np.where(np.ptp(table, axis=0) > 0, table.std(axis=0), 1.0)
 
 
 def gap_costs(targets: Floats) -> Floats:
