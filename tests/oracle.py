@@ -48,6 +48,15 @@ NORMS = {
     "sum": np.add,
     "probabilistic_sum": lambda a, b: a + b * (1 - a),
     "bounded_sum": lambda a, b: np.minimum(1.0, a + b),
+    "einstein_sum": lambda a, b: (a + b) / (1 + a * b),
+    "hamacher_product": lambda a, b: a * b / (a + b - a * b + (a + b == 0)),
+    "hamacher_sum": lambda a, b: np.where(a * b < 1, (a * (1 - b) + b * (1 - a)) / np.maximum(1 - a * b, 1e-99), 1.0),
+    "drastic_product": lambda a, b: a * (b == 1) + b * (a == 1) * (b < 1),
+    "drastic_sum": lambda a, b: np.where((a > 0) & (b > 0), 1.0, a + b),
+    "nilpotent_min": lambda a, b: np.minimum(a, b) * (a + b - 1 > 1e-12),
+    "nilpotent_max": lambda a, b: np.where(1 - a - b > 1e-12, np.maximum(a, b), 1.0),
+    "yager": lambda a, b: np.maximum(0.0, 1 - np.hypot(1 - a, 1 - b)),
+    "gated": lambda a, b: a * b * (a * b > 0.1),
 }
 EQUATIONS = {
     "linear": lambda k, x: math.fsum([k[0], *(a * b for a, b in zip(k[1:], x, strict=True))]),

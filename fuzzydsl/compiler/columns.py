@@ -18,6 +18,7 @@ _DIALECT = VECTOR | {"/": Form("divide({}, {})")}  # what is the same in every r
 _NAMESPACE: dict[str, Any] = NUMPY | {
     "decay": np.exp,
     "divide": np.divide,
+    "greatest": np.max,
     "minimum": lambda a, b: np.where(b < a, b, a),
     "maximum": lambda a, b: np.where(b > a, b, a),
 }

@@ -52,7 +52,7 @@ class Node:
             if op == "load":
                 node.is_whole, node.varies = value.role is Role.INDEX, value.role is Role.ROW or args[0].varies
             else:
-                node.is_whole = op in ("whole", "symbol", "truncate") or (
+                node.is_whole = op in ("whole", "symbol", "truncate", "enough") or (
                     op in ("+", "-", "*", "//") and args[0].is_whole
                 )
                 node.varies = op == "variable" or any(arg.varies for arg in args)
@@ -200,6 +200,14 @@ def minimum(a: Operand, b: Operand) -> Node:
 
 def maximum(a: Operand, b: Operand) -> Node:
     return apply("max", a, b)
+
+
+def enough(needed: Node, most: Node | None = None) -> Node:
+    """A loop's bound, where further passes change nothing: so rows that go together take the most that any needs.
+
+    Written out with no loops, it is `most`, which is 1 unless given.
+    """
+    return Node.of("enough", (needed, most or whole(1)))
 
 
 def fold(op: str, nodes: Iterable[Node]) -> Node:

@@ -121,6 +121,8 @@ class Program:
         return 2 if loop.stop.op in ("load", "truncate") else self.size(loop.stop)
 
     def size(self, node: Node) -> int:
+        if node.op == "enough":
+            return self.size(node.args[1])
         if node.args:
             a, b = map(self.size, node.args)
             return {"+": a + b, "*": a * b}[node.op]
@@ -215,7 +217,7 @@ class Builder:
 
     @contextmanager
     def loop(self, stop: Node, title: str = "", start: Node | None = None) -> Iterator[Node]:
-        counter, body = symbol("kji"[self._depth]), list[Statement]()
+        counter, body = symbol("kjih"[self._depth]), list[Statement]()
         self._depth += 1
         with self._into(body):
             yield counter

@@ -32,7 +32,7 @@ COMMON = {
     **{name: Form(f"{name}({{}})") for name in ("abs", "sqrt", "exp", "decay", "log", "sin", "cos", "tan", "tanh")},
     "neg": Form("-{}", UNARY, (ATOM,)),
     "^": Form("power({}, {})"),
-    "truncate": Form("int({})"),
+    **dict.fromkeys(("truncate", "enough"), Form("int({})")),
     "detach": Form("{}", ATOM, (ATOM,)),
 }
 # On floats, with the functions of `ir.ieee`.
@@ -53,6 +53,7 @@ VECTOR = COMMON | {
     "and": Form("{} & {}", AND, (ATOM, ATOM)),
     "or": Form("{} | {}", OR, (ATOM, ATOM)),
     "where": Form("where({}, {}, {})"),
+    "enough": Form("int(greatest({}))"),
 }
 
 

@@ -35,6 +35,8 @@ def unroll(program: Program, limit: float = inf) -> Unrolled:
                 new[node] = (whole if node.is_whole else real)(tables[node.value].values[args[0].value])
             elif node.storage:
                 new[node] = known[node.value[args[0]] if args else node]
+            elif node.op == "enough":
+                new[node] = args[1]
             elif node.op == "symbol":
                 new[node] = whole(symbols[node.value])
             else:

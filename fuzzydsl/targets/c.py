@@ -36,7 +36,7 @@ class _Printer(BracePrinter):
         own = {
             "^": Form(f"pow{self.suffix}({{}}, {{}})"),
             "//": infix("/", PRODUCT),
-            "truncate": Form("(int){}", UNARY, (ATOM,)),
+            **dict.fromkeys(("truncate", "enough"), Form("(int){}", UNARY, (ATOM,))),
         }
         super().__init__(BRACES | calls | own, program)
 

@@ -18,7 +18,7 @@ from fuzzydsl.targets.scripting import facts
 JAVASCRIPT = BRACES | {
     **{name: Form(f"Math.{name}({{}})") for name in ("abs", "sqrt", "exp", "log", "sin", "cos", "tan", "tanh")},
     "decay": Form("Math.exp({})"),
-    "truncate": Form("Math.trunc({})"),
+    **dict.fromkeys(("truncate", "enough"), Form("Math.trunc({})")),
     "^": Form("Math.pow({}, {})"),
     "//": Form("Math.floor(({}) / {})"),
     "==": infix("===", COMPARISON),

@@ -51,6 +51,8 @@ SPECS = {
         INPUTS, "defuzzify = largest_of_max, aggregate = sum", SETS.replace("gaussian(8.3, 1)", "ramp(6, 9)")
     ),
     "exact bisector": spec(INPUTS, "defuzzify = bisector"),
+    "exact centroid with jumps": spec(INPUTS, "", norms="(implication = nilpotent_min)"),
+    "exact bisector with jumps": spec(INPUTS, "defuzzify = bisector, aggregate = nilpotent_max"),
 }
 SMALL = [name for name in SPECS if "exact" not in name]
 ROWS = np.vstack([np.random.default_rng(0).uniform(-1, 11, (9, 2)), [[7, 7], [2, 4], [np.nan, 1]]])
@@ -68,6 +70,21 @@ def test_kernel_c_and_js(name, tmp_path):
 def test_onnx(name, tmp_path):
     model = fuzzydsl.parse(SPECS[name])
     assert_agrees(model, ROWS, *runners.run_onnx(model, ROWS, tmp_path))
+
+
+def test_onnx_with_jumps(tmp_path):
+    model = fuzzydsl.parse("""model m; input a, b in [0, 10] { on = ramp(0, 10) }
+        output y in [0, 10] { p = ramp(8, 0); q = ramp(3, 10) }
+        rules (implication = nilpotent_min) { if a is on then y is p; if b is on then y is q }""")
+    assert_agrees(model, ROWS, *runners.run_onnx(model, ROWS, tmp_path))
+
+
+def test_float32_does_not_let_rounding_choose_a_nilpotent_branch(tmp_path):
+    model = fuzzydsl.parse("""model m; input a in [0, 7] { p = ramp(7, 0); q = ramp(0, 7) }
+        output y (defuzzify = weighted_sum); rules (and = nilpotent_min, or = nilpotent_max) {
+          if a is p or a is q then y = 1; if a is p and a is q then y = 10 }""")
+    rows = np.linspace(0, 7, 500)[:, None]
+    assert set(model.predict(rows)) == set(runners.run_c(model, rows, tmp_path, precision="float32")[0].ravel()) == {1}
 
 
 def test_workbooks(tmp_path):

@@ -32,10 +32,10 @@ OUTPUTS = [
 ]
 
 
-def mixed_spec(seed):
+def mixed_spec(seed, options=None, implication="min"):
     """Terms and conclusions are in order, so that a good many of these do rise."""
-    rng, kind = Random(seed), seed // 2 % len(OUTPUTS)
-    pool = FAMILIES[: -1 if kind > 2 else None] if rng.random() < 0.6 else ["gaussian({1},2)"]
+    rng, kind = Random(seed), seed // 2 % len(OUTPUTS) if options is None else -1
+    pool = FAMILIES[: -1 if kind not in (0, 1, 2) else None] if rng.random() < 0.6 else ["gaussian({1},2)"]
 
     def terms():
         places = ([round(middle + rng.uniform(-0.9, 0.9) + side, 1) for side in (-4, 0, 4)] for middle in (1, 5, 9))
@@ -46,10 +46,11 @@ def mixed_spec(seed):
     rules += [
         f"if a is {hedge} q {rng.choice(['and', 'or'])} b is {t} then y is {t} with 0.3" for t in "pr" if seed % 3
     ]
+    options = OUTPUTS[kind][0] if options is None else options
     return f"""family parabola(c) {{ membership where((x - c)^2 < 9, 1 - (x - c)^2 / 12, 0) }}
         input a in [0, 10] {{ {terms()} }}; input b in [0, 10] {{ {terms()} }}
-        output y in [0, 10] ({OUTPUTS[kind][0]}) {{ {OUTPUTS[kind][1]}; big = sigmoid(5, 1) }}
-        rules (and = {both}, or = {either}) {{ {"; ".join(rules)} }}
+        output y in [0, 10] ({options}) {{ {OUTPUTS[kind][1]}; big = sigmoid(5, 1) }}
+        rules (and = {both}, or = {either}{f", implication = {implication}" * (kind < 0)}) {{ {"; ".join(rules)} }}
         {"output z; rules { if y is big then z = y + b; if b is p then z = 1 }" * (seed % 10 == 0)}"""
 
 
@@ -57,9 +58,9 @@ def interpreted(model):
     return lambda rows: Predictor(model).interpreted(rows)[0][:, 0]
 
 
-def contradictions(seed, rows=300, work=10**6, runner=interpreted):
+def contradictions(seed, rows=300, work=10**6, runner=interpreted, text=None):
     """What the samples contradict, and a count of the verdicts. A slow model gets fewer rows, to keep within `work`."""
-    model = fuzzydsl.parse(spec_text(random_model(seed // 2)) if seed % 2 else mixed_spec(seed)).definition
+    model = fuzzydsl.parse(text or (spec_text(random_model(seed // 2)) if seed % 2 else mixed_spec(seed))).definition
     rng, prover, faults, verdicts = np.random.default_rng(seed), Prover(model, 0.002), [], Counter()
     low, high = np.array([variable.range for variable in model.inputs]).T
     numbers = [[n.value for term in v.terms for n in term.all_numbers] for v in model.inputs]

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from soundness import contradictions
+from soundness import contradictions, mixed_spec
 
 import fuzzydsl
 from fuzzydsl.analysis.verify import Prover
@@ -158,6 +158,15 @@ def test_each_interval_operation_holds_its_results():
 @pytest.mark.parametrize("seed", [*range(0, 16, 2), 1])
 def test_sampling_contradicts_no_proof(seed):
     faults, verdicts = contradictions(seed)
+    assert (faults, verdicts.total() > 0) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("options", "implication"),
+    [("", "nilpotent_min"), ("aggregate = nilpotent_max", "min"), ("defuzzify = mean_of_max, aggregate = sum", "min")],
+)
+def test_nor_where_the_panels_are_cut_in_each_row(options, implication):
+    faults, verdicts = contradictions(1, text=mixed_spec(1, options, implication))
     assert (faults, verdicts.total() > 0) == ([], True)
 
 

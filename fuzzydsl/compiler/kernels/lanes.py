@@ -145,5 +145,17 @@ def lane_sum(context: Any, a: Any) -> Any:
 
 
 @intrinsic
+def greatest(context: Any, a: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if a != vector:
+            return args[0]
+        function = ir.FunctionType(_DOUBLE, [_VECTOR])
+        name = f"llvm.vector.reduce.fmax.v{LANES}f64"
+        return builder.call(cgutils.get_or_insert_function(builder.module, function, name), args)
+
+    return types.float64(a), emit
+
+
+@intrinsic
 def lane_numbers(context: Any) -> Any:
     return vector(), lambda *_: _VECTOR([float(lane) for lane in range(LANES)])

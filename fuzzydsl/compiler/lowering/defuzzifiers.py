@@ -5,6 +5,7 @@ from math import inf
 
 from fuzzydsl.compiler.graph import Array, Node, apply, maximum, real, where, whole
 from fuzzydsl.compiler.lowering.nodes import GAUSS
+from fuzzydsl.compiler.lowering.pieces import Cut, bisect
 from fuzzydsl.compiler.lowering.shapes import Span
 from fuzzydsl.compiler.lowering.type_reduction import Weighted, reduced
 from fuzzydsl.compiler.lowering.union import Nodes
@@ -13,7 +14,7 @@ from fuzzydsl.ir.defuzzifiers import Defuzzifier
 
 Crisp = tuple[Node, Node]
 _HALVES = (0.5 - 4e-6, 0.5 + 4e-6)  # wider apart than the quadrature's error
-_STRETCHES = 64
+_STRETCHES, _HALVINGS = 64, 20
 
 
 def centroid(build: Builder, middle: float, integrate: Callable[[Node, Node], None]) -> Crisp:
@@ -58,6 +59,25 @@ def bisector(build: Builder, nodes: Nodes, span: Span, weight: float, edges: Seq
         way = _reach(build, nodes, area, whole(0), nodes.count_, real(0), real(0))
     scale = build.constants("STRIPS", [span[0], (span[1] - span[0]) / weight / 2], "where they begin; half their scale")
     return scale[0] + scale[1] * way, area > 0
+
+
+def bisector_of_pieces(build: Builder, cut: Cut) -> Crisp:
+    """Within the piece in which half the area is reached, bisection finds the place."""
+    befores, area = build.array("areas", cut.count_), build.variable("area", 0)
+    with build.loop(cut.count_, "Integrate the union of the rules' sets, piece by piece.") as k:
+        build.assign(Write(befores[k], area), Write(area, area + cut.area(build, cut.edges[k], cut.edges[k + 1])))
+
+    def reach(share: float) -> Node:
+        left, right, lack = (build.variable(name, 0) for name in ("left", "right", "lack"))
+        with build.loop(cut.count_, "Go as far as half the area.") as k:
+            news = (left, cut.edges[k]), (right, cut.edges[k + 1]), (lack, share * area - befores[k])
+            build.assign(*(Write(old, where(befores[k] < share * area, new, old)) for old, new in news))
+        short = build.variable("short_of_half", left)
+        bisect(build, short, right, whole(_HALVINGS), lambda y: cut.area(build, left, y) < lack)
+        return 0.5 * (short + right)
+
+    first, second = map(reach, _HALVES)
+    return 0.5 * (first + second), area > 0
 
 
 def _reach(build: Builder, nodes: Nodes, area: Node, start: Node, stop: Node, before: Node, way: Node) -> Node:

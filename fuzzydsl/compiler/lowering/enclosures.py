@@ -13,7 +13,7 @@ names its averages, and adds facts that hold by construction. These operations m
 from collections.abc import Iterable, Iterator
 from functools import partial, reduce
 from itertools import pairwise
-from math import inf
+from math import inf, nextafter
 
 from fuzzydsl.compiler.graph import Array, Node, apply, fold, ordered, real
 from fuzzydsl.compiler.lowering.circuit import Gate
@@ -22,6 +22,7 @@ from fuzzydsl.compiler.lowering.closed_form import Clipped, Scaled
 from fuzzydsl.compiler.lowering.mamdani import Mamdani
 from fuzzydsl.compiler.lowering.maxima import ExactMaxima
 from fuzzydsl.compiler.lowering.nodes import GAUSS, probes, samples
+from fuzzydsl.compiler.lowering.pieces import Pieces
 from fuzzydsl.compiler.lowering.premises import Premises, logarithmic
 from fuzzydsl.compiler.lowering.shapes import Shape, add_knots, line_ends
 from fuzzydsl.compiler.lowering.strengths import write_strengths
@@ -109,6 +110,8 @@ class Enclosed:
                 return [apply("mean", *masses, *(shape.values[0] for shape in union.shapes))], fired
             if isinstance(union, Quadrature):
                 return [_mean_of_strips(inner, strengths, *_nodes_of(union, cells, heights), self.strips)], fired
+            if isinstance(union, Pieces):
+                return [_mean_of_strips(inner, strengths, *_ends_of_panels(union, self.strips))], fired
             if isinstance(union, Scaled):  # where its pieces cross, it divides by what may be 0
                 strips = _mean_of_strips(inner, strengths, *_ends_of_strips(inner, cells, self.strips))
                 return [apply("narrowed", strips, inner.write(build, degrees)[0][0])], fired
@@ -156,6 +159,17 @@ def _ends_of_strips(inner: Mamdani, cells: list[Cell], strips: int) -> tuple[*Pr
     return [(b - a) / 2 for a, b in spans for _ in "ab"], [y for span in spans for y in span], flat, len(spans)
 
 
+def _ends_of_panels(union: Pieces, strips: int) -> tuple[*Profile, int]:
+    """A row's nodes may lie anywhere in a panel, where each term keeps between its degrees at the ends."""
+    own = list(pairwise(union.edges))
+    size = -(-len(own) // strips)
+    panels = own + own[-1:] * (-len(own) % size)  # whole strips, filled at no weight
+    weights = [(b - a) / 2 * (place < len(own)) for place, (a, b) in enumerate(panels) for _ in "ab"]
+    inside = [y for a, b in panels for y in (nextafter(a, b), nextafter(b, a))]
+    flat = {shape: list(map(shape.degree, inside)) for shape in union.shapes}
+    return weights, [y for panel in panels for y in panel], flat, len(panels) // size
+
+
 def _mean_of_strips(
     inner: Mamdani,
     strengths: list[Node],
@@ -185,22 +199,23 @@ def _steps(inner: Mamdani) -> float:
         return (1 if union.samples else len(GAUSS)) * (present + 2 * len(union.samples or union.edges))
     if isinstance(union, Clipped | Scaled):
         return len(union.pieces)
-    return inf if isinstance(union, ExactMaxima) else len(inner.sets)
+    return inf if isinstance(union, ExactMaxima | Pieces) else len(inner.sets)
 
 
 def _cells(inner: Mamdani) -> Iterator[Cell]:
     union = inner.union
     if isinstance(union, Masses):
         yield from ((at, at, [at]) for at in (shape.values[0] for shape in union.shapes))
-    elif isinstance(union, Quadrature):
+    elif isinstance(union, Quadrature) and union.samples:
         yield from ((y, y, [y]) for y, _ in union.samples)
+    elif isinstance(union, Quadrature | Pieces):
         yield from ((a, b, [a + (b - a) * share for share, _ in GAUSS]) for a, b in pairwise(union.edges))
     else:
         knots = list(inner.span)
         shapes: set[Shape] = {implied.shape for implied in inner.sets}
         add_knots(knots, sorted(corner for shape in shapes for corner in shape.corners(inner.span)))
         if isinstance(union, ExactMaxima):
-            add_knots(knots, (y for stretch in union.stretches for y in stretch[:2]))
+            add_knots(knots, union.knots)
         yield from ((a, b, probes(a, b)) for a, b in pairwise(knots))
 
 

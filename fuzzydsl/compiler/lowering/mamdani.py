@@ -4,8 +4,10 @@ from fuzzydsl.compiler.graph import Array, Node
 from fuzzydsl.compiler.lowering import defuzzifiers
 from fuzzydsl.compiler.lowering.closed_form import Clipped, Scaled
 from fuzzydsl.compiler.lowering.maxima import ExactMaxima
+from fuzzydsl.compiler.lowering.pieces import Pieces
 from fuzzydsl.compiler.lowering.premises import Firing, Premises
 from fuzzydsl.compiler.lowering.shapes import ImpliedSet, Shape
+from fuzzydsl.compiler.lowering.signatures import moves_edges
 from fuzzydsl.compiler.lowering.sparse import joined
 from fuzzydsl.compiler.lowering.templates import Template, Use, applied, graded, operation
 from fuzzydsl.compiler.lowering.union import Masses, Quadrature
@@ -33,7 +35,7 @@ class Mamdani:
         closed = exact and method.method == "centroid" and operation(aggregation) in ("max", "+")
         closed = closed and all(implied.shape.is_piecewise_linear for implied in sets)
         concluded = {shape.use.label.term for shape in shapes.values() if isinstance(shape.use.label, Is)}
-        self.union: Clipped | Scaled | ExactMaxima | Masses | Quadrature
+        self.union: Clipped | Scaled | ExactMaxima | Masses | Pieces | Quadrature
         if not method.samples and all(term.family.is_point for term in output.terms if term.name in concluded):
             self.union = Masses(sides, aggregation, premises.circuit)
         elif closed and implications == {"min"}:
@@ -42,6 +44,8 @@ class Mamdani:
             self.union = Scaled(sets, self.span, aggregation)
         elif exact and method.method in MAXIMA:
             self.union = ExactMaxima(sets, self.span, aggregation)
+        elif not (method.samples or training) and moves_edges(sets, aggregation):
+            self.union = Pieces(sides, self.span, aggregation)
         else:
             count = method.samples or (TRAINING_SAMPLES if method.method in MAXIMA else None)
             self.union = Quadrature(sides, self.span, aggregation, count, method.grid, training)
@@ -61,6 +65,8 @@ class Mamdani:
             value, fired = defuzzifiers.sampled_centroid(build, union.nodes(build, degrees))
         elif method.method in MAXIMA:
             value, fired = defuzzifiers.maximum_of(build, union.nodes(build, degrees), method)
+        elif isinstance(union, Pieces):
+            value, fired = defuzzifiers.bisector_of_pieces(build, union.write(build, degrees))
         elif isinstance(union, Quadrature) and (self.training or not method.samples):
             edges = union.edges if self.sparse else ()
             value, fired = defuzzifiers.bisector(build, union.nodes(build, degrees), self.span, union.weight, edges)

@@ -17,6 +17,8 @@ GAUSS = (*_HALF, *((1 - position, weight) for position, weight in reversed(_HALF
 # A kink moves the centroid, as a share of the range, by at most about this times the panel's width times the
 # term's change across it, over the set's area.
 _KINK = 0.0025
+_COARSE = 1e-2  # a tolerance for panels that only have to keep turning points apart
+_THIRDS = 72  # steps that narrow a panel to rounding error
 _NARROWEST = 2.0**-26  # of the range
 _MOST_PANELS = 20_000  # for one term
 
@@ -54,6 +56,15 @@ def panel_edges(
     for shape in shapes:
         edges.update(_edges(shape, knots, landmarks[shape], tolerance))
     return sorted(edges)
+
+
+def monotone_knots(shapes: Sequence[Shape], span: Span) -> list[float]:
+    """Between two of these, no term has a corner or turns."""
+    knots = list(span)
+    for shape in shapes:
+        add_knots(knots, shape.corners(span))
+        add_knots(knots, () if shape.is_piecewise_linear else _turns(shape, span))
+    return knots
 
 
 def probes(left: float, right: float) -> list[float]:
@@ -99,3 +110,19 @@ def _bisected(
             panels += [(left, (left + right) / 2), ((left + right) / 2, right)]
         else:
             yield left, right, low
+
+
+def _turns(shape: Shape, span: Span) -> Iterator[float]:
+    """Where a curved term has a peak or a trough. Mostly that is at one of its own numbers."""
+    yield from shape.values
+    points = panel_edges([shape], span, _COARSE, 64)
+    degrees = list(map(shape.degree, points))
+    for place in range(1, len(points) - 1):
+        sign = 1 if degrees[place] > degrees[place - 1] else -1
+        if abs(degrees[place] - degrees[place - 1]) > 1e-14 and sign * (degrees[place] - degrees[place + 1]) >= 0:
+            low, high = points[place - 1], points[place + 1]
+            for _ in range(_THIRDS):
+                near, far = low + (high - low) / 3, high - (high - low) / 3
+                low, high = (near, high) if sign * shape.degree(near) < sign * shape.degree(far) else (low, far)
+            nearby = points[place], float(f"{low:.7g}"), low  # a round number, if it is as good, is the true one
+            yield max((sign * shape.degree(y), -order, y) for order, y in enumerate(nearby))[2]

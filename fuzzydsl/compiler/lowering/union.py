@@ -1,6 +1,6 @@
 """The union of a Mamdani output's sets, as its degrees at some nodes. This serves any terms and norms."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -18,6 +18,7 @@ TRAINING_TOLERANCE = 3e-4
 TRAINING_PANELS = 24  # at least, since terms move to where there were none
 REDUCTION_PANELS = 128  # at least, since a switch point leaves a step wherever it falls
 Sides = Sequence[Sequence[ImpliedSet]]  # the sets; and with type-2 terms, their lower bounds after them
+Groups = dict[Template, list[Shape]]
 
 
 class Nodes(NamedTuple):
@@ -71,17 +72,17 @@ class Quadrature:
         self, sides: Sides, span: Span, aggregation: Formula, count: int | None, grid: str, training: bool
     ) -> None:
         self.middle, self.aggregation, self.training = sum(span) / 2, aggregation, training
-        self.groups: dict[Template, list[Shape]] = {}
-        for shape in dict.fromkeys(implied.shape for sets in sides for implied in sets):
-            self.groups.setdefault(shape.template, []).append(shape)
-        self.shapes = [shape for group in self.groups.values() for shape in group]
+        self.groups = by_template(sides)
+        self.shapes = shapes_in(sides)
         self.samples = samples(span, count, grid) if count else []
         self.weight = sum(weight for _, weight in self.samples) or span[1] - span[0]  # of all nodes
         self.edges: list[float] = []
         if not self.samples:
-            least = TRAINING_PANELS if training else REDUCTION_PANELS if len(sides) > 1 else 4
-            tolerance = TRAINING_TOLERANCE if training else TOLERANCE
-            self.edges = panel_edges(self.shapes, span, tolerance, least, tapered=len(sides) > 1 and not training)
+            self.edges = (
+                panel_edges(self.shapes, span, TRAINING_TOLERANCE, TRAINING_PANELS)
+                if training
+                else exact_edges(sides, span)
+            )
         panels = [[position] for position, _ in self.samples] or [probes(*panel) for panel in pairwise(self.edges)]
         self.present = {shape: [any(map(shape.degree, points)) for points in panels] for shape in self.shapes}
         implications = list(dict.fromkeys(implied.implication for implied in sides[0]))
@@ -122,7 +123,7 @@ class Quadrature:
             )
         panels = build.size("PANELS", len(self.edges) - 1)
         edges = build.constants("PANEL_EDGES", self.edges, "narrow where a term is steep")
-        rule = build.constants("GAUSS_RULE", [value for pair in GAUSS for value in pair], "position, weight", 2)
+        rule = gauss_rule(build)
         nodes = build.array("nodes", 3 * len(GAUSS) * panels, Role.PREPARED)
         title = "Each node's position, weight and moment."
         with build.preparing(), build.loop(panels, title) as k, build.loop(whole(len(GAUSS))) as j:
@@ -135,15 +136,12 @@ class Quadrature:
         return len(GAUSS) * panels, nodes
 
     def _heights(self, build: Builder, count: Node, nodes: Array) -> tuple[Node, Array]:
-        width, first = build.size("OUTPUT_TERMS", len(self.shapes)), 0
-        heights = build.array("heights", count * width, Role.PREPARED)
-        for template, shapes in self.groups.items():
-            start = build.size(f"{template.name}_START", first) if first else whole(0)
-            size, title = build.size(f"{template.name}_COUNT", len(shapes)), "The output terms' degrees at each node."
+        width = build.size("OUTPUT_TERMS", len(self.shapes))
+        heights, title = build.array("heights", count * width, Role.PREPARED), "The output terms' degrees at each node."
+        for template, shapes, size, start in placed(self.groups, build):
             with build.preparing(), build.loop(size, title) as k, build.loop(count) as j:
                 degree = fill(template, [shape.use for shape in shapes], k, nodes[3 * j], build)
                 build.set(heights[width * j + start + k], degree)
-            first += len(shapes)
         return width, heights
 
     def _window(self, build: Builder, sets: Sequence[ImpliedSet], k: Node) -> tuple[Node, Node]:
@@ -156,3 +154,32 @@ class Quadrature:
         table = build.indices("WINDOWS", ends, "the sets present: first, and one past the last", 2)
         panel = k if self.samples else k // len(GAUSS)
         return table[2 * panel], table[2 * panel + 1]
+
+
+def exact_edges(sides: Sides, span: Span, tolerance: float = TOLERANCE) -> list[float]:
+    reduces = len(sides) > 1
+    return panel_edges(shapes_in(sides), span, tolerance, REDUCTION_PANELS if reduces else 4, tapered=reduces)
+
+
+def by_template(sides: Sides) -> Groups:
+    groups: Groups = {}
+    for shape in dict.fromkeys(implied.shape for sets in sides for implied in sets):
+        groups.setdefault(shape.template, []).append(shape)
+    return groups
+
+
+def shapes_in(sides: Sides) -> list[Shape]:
+    return [shape for group in by_template(sides).values() for shape in group]
+
+
+def placed(groups: Groups, build: Builder) -> Iterator[tuple[Template, list[Shape], Node, Node]]:
+    """Each group with its size, and its start among all the shapes."""
+    first = 0
+    for template, shapes in groups.items():
+        start = build.size(f"{template.name}_START", first) if first else whole(0)
+        yield template, shapes, build.size(f"{template.name}_COUNT", len(shapes)), start
+        first += len(shapes)
+
+
+def gauss_rule(build: Builder) -> Array:
+    return build.constants("GAUSS_RULE", [value for pair in GAUSS for value in pair], "position, weight", 2)

@@ -59,7 +59,7 @@ class RuleChecker:
             self.report.error(head, "this block has no rules", "add some between { }, or remove it")
         if (implication := options.get("implication")) and not _shapes_terms(implication):
             message = f"`{implication.name}` cannot be an implication"
-            self.report.error(head, message, "that takes a norm like `min` or `product`: 0 if either degree is 0")
+            self.report.error(head, message, "that takes a rising norm like `min`: 0 if either degree is 0")
         name = head.child("name")
         options = default_norms(items, self.scope, self.equations) | options
         return Block(name=name and name.text, items=tuple(items), comments=statement.comments, **options)
