@@ -202,12 +202,12 @@ def maximum(a: Operand, b: Operand) -> Node:
     return apply("max", a, b)
 
 
-def enough(needed: Node, most: Node | None = None) -> Node:
-    """A loop's bound, where further passes change nothing: so rows that go together take the most that any needs.
+def enough(needed: Node, most: Node) -> Node:
+    """A loop's bound, where further passes change nothing: so rows that go together take as many as any needs.
 
-    Written out with no loops, it is `most`, which is 1 unless given.
+    Written out with no loops, it is `most`.
     """
-    return Node.of("enough", (needed, most or whole(1)))
+    return Node.of("enough", (needed, most))
 
 
 def fold(op: str, nodes: Iterable[Node]) -> Node:

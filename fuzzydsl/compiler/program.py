@@ -6,12 +6,13 @@ other numbers, other rules or more of them need no new kernel.
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from math import ceil
 from typing import Any, NamedTuple
 
-from fuzzydsl.compiler.graph import Array, Node, Operand, Role, ordered, real, replaced, symbol, variable, whole
+from fuzzydsl.compiler.graph import Array, Node, Operand, Role, enough, ordered, real, replaced, symbol, variable, whole
 
 
 class Write(NamedTuple):
@@ -43,7 +44,7 @@ OUTPUTS = Array("y", Role.ROW, symbol("OUTPUTS"))
 LANE = symbol("n")
 # Each is 1 or 0 after a row. In this order they are the status bits of emitted predictors.
 FLAGS = MISSING, OUTSIDE, UNFIRED = variable("missing"), variable("outside"), variable("unfired")
-
+_RARELY = 1 / 32  # of the most passes that a row can need, about what it does
 
 # What the kernels' and the targets' templates use around a program.
 _SKELETON_NAMES = frozenset(
@@ -112,13 +113,17 @@ class Program:
 
     def steps(self, statements: Iterable[Statement]) -> int:
         """Roughly how many assignments a row takes."""
-        return sum(self._passes(s) * self.steps(s.body) if isinstance(s, Loop) else 1 for s in statements)
+        return ceil(sum(self._passes(s) * self.steps(s.body) if isinstance(s, Loop) else 1 for s in statements))
 
-    def _passes(self, loop: Loop) -> int:
+    def _passes(self, loop: Loop) -> float:
+        if loop.stop.op == "enough":
+            return _RARELY * self.size(loop.stop)
         if loop.stop.op == "load" and not loop.stop.varies and loop.stop.value in self.tables:
             table = self.tables[loop.stop.value].values
             return max(2, int(table[-1]) // len(table))
-        return 2 if loop.stop.op in ("load", "truncate") else self.size(loop.stop)
+        if loop.stop.op in ("load", "truncate"):
+            return 2
+        return self.size(replaced(loop.stop, {node: whole(0) for node in ordered([loop.stop]) if node.op == "enough"}))
 
     def size(self, node: Node) -> int:
         if node.op == "enough":
@@ -223,6 +228,10 @@ class Builder:
             yield counter
         self._depth -= 1
         self._body.append(Loop(counter, start or whole(0), stop, tuple(body), title))
+
+    def when(self, flag: Node) -> AbstractContextManager[Node]:
+        """Statements that may be skipped where a variable is 0, and not 1. They must do no harm there."""
+        return self.loop(enough(flag, whole(1)))
 
     @contextmanager
     def row_by_row(self) -> Iterator[None]:

@@ -62,9 +62,9 @@ def refusal(feature: str, target: str, cause: str = "") -> FuzzyError:
 def as_float32(value: float) -> float:
     """Kept within the normal numbers, so that none overflows, and a guard against dividing by 0 stays one.
 
-    Likewise a margin around 1, such as the nilpotent norms allow for rounding, stays wider than the rounding.
+    Likewise the margin that the prelude's nilpotent norms allow for rounding stays wider than the rounding.
     """
-    if 1e-13 < abs(value - 1) < 1e-11:
+    if value in (1 - 1e-12, 1 + 1e-12):
         value = 1 + copysign(2**-21, value - 1)
     if value and isfinite(value):
         value = copysign(min(max(abs(value), _SMALLEST_FLOAT), _LARGEST_FLOAT), value)

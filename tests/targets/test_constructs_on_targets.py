@@ -66,7 +66,7 @@ def test_kernel_c_and_js(name, tmp_path):
         assert_agrees(model, ROWS, *run(model, ROWS, tmp_path))
 
 
-@pytest.mark.parametrize("name", [*SMALL, "exact maxima"])
+@pytest.mark.parametrize("name", [*SMALL, "exact maxima", "exact maxima of a sum"])
 def test_onnx(name, tmp_path):
     model = fuzzydsl.parse(SPECS[name])
     assert_agrees(model, ROWS, *runners.run_onnx(model, ROWS, tmp_path))
@@ -85,6 +85,15 @@ def test_float32_does_not_let_rounding_choose_a_nilpotent_branch(tmp_path):
           if a is p or a is q then y = 1; if a is p and a is q then y = 10 }""")
     rows = np.linspace(0, 7, 500)[:, None]
     assert set(model.predict(rows)) == set(runners.run_c(model, rows, tmp_path, precision="float32")[0].ravel()) == {1}
+
+
+def test_float32_finds_a_summit_at_an_upright_edge_far_from_0(tmp_path):
+    model = fuzzydsl.parse("""model m; input a, b in [0, 1] { on = ramp(0, 1) }
+        output y in [2100, 2110] (defuzzify = largest_of_max, aggregate = sum) {
+          p = triangle(2100, 2104, 2104); q = triangle(2104, 2104, 2109) }
+        rules (implication = product) { if a is on then y is p; if b is on then y is q }""")
+    found = runners.run_c(model, np.array([[0.3, 0.9], [0.9, 0.3]]), tmp_path, precision="float32")[0]
+    np.testing.assert_allclose(found, 2104, atol=1e-3)
 
 
 def test_workbooks(tmp_path):

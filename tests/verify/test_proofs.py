@@ -170,6 +170,19 @@ def test_nor_where_the_panels_are_cut_in_each_row(options, implication):
     assert (faults, verdicts.total() > 0) == ([], True)
 
 
+@pytest.mark.parametrize(
+    ("implication", "aggregation"),
+    [("bounded_difference", "max"), ("nilpotent_min", "max"), ("min", "drastic_sum"), ("bounded_difference", "mine")],
+)
+def test_tight_claims_are_proved_there_too(implication, aggregation):
+    text = f"""norm mine(a, b) = 1 - (1 - a) * (1 - b); input a in [0, 10] {{ low = ramp(12, -2); high = ramp(-2, 12) }}
+        output y in [0, 10] (aggregate = {aggregation}) {{ p = trapezoid(0, 1, 3, 6); q = trapezoid(4, 7, 9, 10) }}
+        rules (implication = {implication}) {{ if a is low then y is p; if a is high then y is q }}"""
+    y = fuzzydsl.parse(text).predict(np.linspace(0, 10, 41)[:, None])
+    bounds = "".join(f"; require y in [{y.min() - slack:.4f}, {y.max() + slack:.4f}]" for slack in (0.02, -0.02))
+    assert [claim.verdict for claim in claims(text + bounds)[1]] == ["proved", "proved", "broken"]
+
+
 def test_the_corpus_has_its_coverage_decided(shared):
     verdicts = set()
     for path in sorted((shared / "corpus").glob("*/*.f??"))[::4]:

@@ -5,7 +5,7 @@ from math import inf
 
 from fuzzydsl.compiler.graph import Array, Node, apply, maximum, real, where, whole
 from fuzzydsl.compiler.lowering.nodes import GAUSS
-from fuzzydsl.compiler.lowering.pieces import Cut, bisect
+from fuzzydsl.compiler.lowering.pieces import RowPieces, bisect
 from fuzzydsl.compiler.lowering.shapes import Span
 from fuzzydsl.compiler.lowering.type_reduction import Weighted, reduced
 from fuzzydsl.compiler.lowering.union import Nodes
@@ -61,19 +61,21 @@ def bisector(build: Builder, nodes: Nodes, span: Span, weight: float, edges: Seq
     return scale[0] + scale[1] * way, area > 0
 
 
-def bisector_of_pieces(build: Builder, cut: Cut) -> Crisp:
+def bisector_of_pieces(build: Builder, pieces: RowPieces) -> Crisp:
     """Within the piece in which half the area is reached, bisection finds the place."""
-    befores, area = build.array("areas", cut.count_), build.variable("area", 0)
-    with build.loop(cut.count_, "Integrate the union of the rules' sets, piece by piece.") as k:
-        build.assign(Write(befores[k], area), Write(area, area + cut.area(build, cut.edges[k], cut.edges[k + 1])))
+    befores, area = build.array("areas", pieces.count_), build.variable("area", 0)
+    with build.loop(pieces.count_, "Integrate the union of the rules' sets, piece by piece.") as k:
+        build.assign(
+            Write(befores[k], area), Write(area, area + pieces.area(build, pieces.edges[k], pieces.edges[k + 1]))
+        )
 
     def reach(share: float) -> Node:
         left, right, lack = (build.variable(name, 0) for name in ("left", "right", "lack"))
-        with build.loop(cut.count_, "Go as far as half the area.") as k:
-            news = (left, cut.edges[k]), (right, cut.edges[k + 1]), (lack, share * area - befores[k])
+        with build.loop(pieces.count_, "Go as far as half the area.") as k:
+            news = (left, pieces.edges[k]), (right, pieces.edges[k + 1]), (lack, share * area - befores[k])
             build.assign(*(Write(old, where(befores[k] < share * area, new, old)) for old, new in news))
         short = build.variable("short_of_half", left)
-        bisect(build, short, right, whole(_HALVINGS), lambda y: cut.area(build, left, y) < lack)
+        bisect(build, short, right, _HALVINGS, lambda y: pieces.area(build, left, y) < lack)
         return 0.5 * (short + right)
 
     first, second = map(reach, _HALVES)

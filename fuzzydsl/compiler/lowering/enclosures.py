@@ -13,7 +13,7 @@ names its averages, and adds facts that hold by construction. These operations m
 from collections.abc import Iterable, Iterator
 from functools import partial, reduce
 from itertools import pairwise
-from math import inf, nextafter
+from math import inf
 
 from fuzzydsl.compiler.graph import Array, Node, apply, fold, ordered, real
 from fuzzydsl.compiler.lowering.circuit import Gate
@@ -94,9 +94,12 @@ class Enclosed:
         heights = {shape: [[shape.degree(y) for y in points] for *_, points in cells] for shape in shapes}
         joins = operation(inner.aggregation) == "max"
         builtin = inner.aggregation in (self.scope.prelude or self.scope).norms.values()
-        if not (joins or (builtin and all(h >= 0 for shape in shapes for row in heights[shape] for h in row))):
-            return inner.write(build, degrees)  # one set might cancel another
         strengths = [degrees[implied.strength.place] for implied in inner.sets]
+        if not (joins or (builtin and all(h >= 0 for shape in shapes for row in heights[shape] for h in row))):
+            # One set might cancel another.
+            if isinstance(union, Pieces | ExactMaxima):
+                return _of_any_union(inner, strengths, cells, self.strips)
+            return inner.write(build, degrees)
         peaks = {shape: real(max(0, *(h for row in rows for h in row))) for shape, rows in heights.items()}
         highest = fold(
             "max", (applied(s.implication, w, peaks[s.shape]) for s, w in zip(inner.sets, strengths, strict=True))
@@ -111,7 +114,7 @@ class Enclosed:
             if isinstance(union, Quadrature):
                 return [_mean_of_strips(inner, strengths, *_nodes_of(union, cells, heights), self.strips)], fired
             if isinstance(union, Pieces):
-                return [_mean_of_strips(inner, strengths, *_ends_of_panels(union, self.strips))], fired
+                return [_mean_of_strips(inner, strengths, *_ends_of_strips(inner, cells, self.strips))], fired
             if isinstance(union, Scaled):  # where its pieces cross, it divides by what may be 0
                 strips = _mean_of_strips(inner, strengths, *_ends_of_strips(inner, cells, self.strips))
                 return [apply("narrowed", strips, inner.write(build, degrees)[0][0])], fired
@@ -151,33 +154,45 @@ def _nodes_of(union: Quadrature, cells: list[Cell], heights: Heights) -> Profile
 
 
 def _ends_of_strips(inner: Mamdani, cells: list[Cell], strips: int) -> tuple[*Profile, int]:
-    """Straight terms, as two nodes for each strip; and how many strips that makes."""
+    """Terms that are monotone in each cell, as two nodes for each strip; and how many strips that makes."""
     edges = [cells[0][0], *(right for _, right, _ in cells)]
     add_knots(edges, (y for y, _ in samples(inner.span, strips, "left")))
     shapes, spans = {implied.shape for implied in inner.sets}, list(pairwise(edges))
-    flat = {shape: [max(0.0, h) for span in spans for h in line_ends(shape.degree, *span)] for shape in shapes}
+    flat = {shape: [height for span in spans for height in _end_heights(shape, *span)] for shape in shapes}
     return [(b - a) / 2 for a, b in spans for _ in "ab"], [y for span in spans for y in span], flat, len(spans)
 
 
-def _ends_of_panels(union: Pieces, strips: int) -> tuple[*Profile, int]:
-    """A row's nodes may lie anywhere in a panel, where each term keeps between its degrees at the ends."""
-    own = list(pairwise(union.edges))
-    size = -(-len(own) // strips)
-    panels = own + own[-1:] * (-len(own) % size)  # whole strips, filled at no weight
-    weights = [(b - a) / 2 * (place < len(own)) for place, (a, b) in enumerate(panels) for _ in "ab"]
-    inside = [y for a, b in panels for y in (nextafter(a, b), nextafter(b, a))]
-    flat = {shape: list(map(shape.degree, inside)) for shape in union.shapes}
-    return weights, [y for panel in panels for y in panel], flat, len(panels) // size
+def _end_heights(shape: Shape, left: float, right: float) -> list[float]:
+    """Clear of any jump at the ends."""
+    if shape.is_piecewise_linear:
+        return [0.0 if -ROUNDING < height < 0 else height for height in line_ends(shape.degree, left, right)]
+    return [shape.degree(left + (right - left) * share) for share in (1e-9, 1 - 1e-9)]
 
 
-def _mean_of_strips(
+def _of_any_union(inner: Mamdani, strengths: list[Node], cells: list[Cell], strips: int) -> tuple[list[Node], Node]:
+    """For a defuzzifier that is too long to follow, with nothing assumed of the aggregation."""
+    masses, places = _strips(inner, strengths, *_ends_of_strips(inner, cells, strips))
+    fired, anything = apply("hull", fold("+", masses), fold("max", strengths)) > 0, apply("hull", -inf, inf)
+    if inner.method.method != "centroid":
+        return [apply("hull", *inner.span)], fired
+    mean = anything if inner.reduces else apply("mean", *masses, *places)
+    return [apply("where", fold("min", masses) < -ROUNDING, anything, mean)], fired
+
+
+def _mean_of_strips(inner: Mamdani, strengths: list[Node], *profile: *tuple[*Profile, int]) -> Node:
+    masses, places = _strips(inner, strengths, *profile)
+    return apply("mean", *masses, *places)
+
+
+def _strips(
     inner: Mamdani,
     strengths: list[Node],
     weights: list[float],
     positions: list[float],
     flat: dict[Shape, list[float]],
     strips: int,
-) -> Node:
+) -> tuple[list[Node], list[Node]]:
+    """Each one's mass and place."""
     size, masses, places = -(-len(positions) // strips), [], []
     for strip in (slice(start, start + size) for start in range(0, len(positions), size)):
         degrees = {shape: _hull(own[strip]) for shape, own in flat.items() if any(own[strip])}
@@ -185,7 +200,7 @@ def _mean_of_strips(
         implied = [applied(s.implication, w, degrees[s.shape]) for s, w in sets if s.shape in degrees]
         masses.append(sum(weights[strip]) * reduce(partial(applied, inner.aggregation), implied, real(0)))
         places.append(_hull(positions[strip]))
-    return apply("mean", *masses, *places)
+    return masses, places
 
 
 def _hull(values: list[float]) -> Node:
@@ -215,7 +230,7 @@ def _cells(inner: Mamdani) -> Iterator[Cell]:
         shapes: set[Shape] = {implied.shape for implied in inner.sets}
         add_knots(knots, sorted(corner for shape in shapes for corner in shape.corners(inner.span)))
         if isinstance(union, ExactMaxima):
-            add_knots(knots, union.knots)
+            add_knots(knots, union.stretches.knots)
         yield from ((a, b, probes(a, b)) for a, b in pairwise(knots))
 
 

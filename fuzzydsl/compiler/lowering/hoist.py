@@ -31,7 +31,7 @@ def _hoisted(code: Code) -> Code:
 
 def _shared(loop: Loop) -> list[Node]:
     """The largest pieces of arithmetic that are the same for every row."""
-    if any(isinstance(inner, Loop) for inner in loop.body):
+    if loop.stop.varies or any(isinstance(inner, Loop) for inner in loop.body):
         return []
     values = [write.value for write in writes_in(loop.body)]
     parts = [*values, *(arg for node in ordered(values) if node.varies for arg in node.args)]

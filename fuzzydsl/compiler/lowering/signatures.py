@@ -48,15 +48,15 @@ def is_drastic(implication: Formula) -> bool:
     return not implication(1 - 1e-9, 1 - 1e-9)
 
 
-class Signatures:
-    """Its methods write statements, and give a variable."""
+class PointwiseUnion:
+    """`degree` and `signature` write statements, and give a variable."""
 
     def __init__(
-        self, sides: Sides, aggregation: Formula, breadth: float, monotone: bool, build: Builder, degrees: Array
+        self, sides: Sides, aggregation: Formula, breadth: float, rises: bool, build: Builder, degrees: Array
     ) -> None:
-        """With `monotone`, a signature also tells whether the union rises."""
-        self.aggregation, self.monotone, self.build, self.degrees = aggregation, monotone, build, degrees
-        self.sloped, self.tie = monotone or _jumps(aggregation), _SINGLE_TIE if build.single else _TIE
+        """With `rises`, a signature also tells whether the union does."""
+        self.aggregation, self.rises, self.build, self.degrees = aggregation, rises, build, degrees
+        self.sloped, self.tie = rises or _jumps(aggregation), _SINGLE_TIE if build.single else _TIE
         self.places = {shape: place for place, shape in enumerate(shapes_in(sides))}
         width = build.size("OUTPUT_TERMS", len(self.places))
         self.heights, self.slopes = build.array("heights", width), build.array("slopes", width)
@@ -75,7 +75,7 @@ class Signatures:
     def tests(self) -> Iterator[tuple[ImpliedSet, int]]:
         """How many each set brings."""
         runs = (run for side in self.sides for run in side)
-        return ((implied, len(run.tests) + self.monotone) for run in runs for implied in run.sets)
+        return ((implied, len(run.tests) + self.rises) for run in runs for implied in run.sets)
 
     def degree(self, y: Node, side: int = 0) -> Node:
         self._grade(y, sloped=False)
@@ -98,7 +98,7 @@ class Signatures:
                     news = [(signature, fold("+", [signature, *marks])), (joined, run.degree)]
                     news += [(rise, run.slope)] * self.sloped
                     build.assign(*(Write(place, replaced(new, holes)) for place, new in news))
-            if self.monotone:
+            if self.rises:
                 build.add((signature, where(rise > _LEVEL * self.tie * joined, 1, 0)))
         return signature
 
