@@ -120,7 +120,7 @@ class Program:
             return _RARELY * self.size(loop.stop)
         if loop.stop.op == "load" and not loop.stop.varies and loop.stop.value in self.tables:
             table = self.tables[loop.stop.value].values
-            return max(2, int(table[-1]) // len(table))
+            return max(2, int(table[-1]) // len(table)) if table else 0
         if loop.stop.op in ("load", "truncate"):
             return 2
         return self.size(replaced(loop.stop, {node: whole(0) for node in ordered([loop.stop]) if node.op == "enough"}))

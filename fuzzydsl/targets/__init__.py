@@ -50,7 +50,7 @@ FEATURES = {
     "`default = previous`": ("python", "numba", "c", "js"),
     "`reset` and `step` on raw readings": ("python", "numba", "c", "js"),
     "`unfamiliar`": ("python", "numba", "c", "js"),
-    "any number of rules": ("python", "numba", "c", "js"),
+    "a model of any size": ("python", "numba", "c", "js"),
 }
 
 
@@ -76,8 +76,8 @@ def unrolled(model: Model, target: str, limit: int, single: bool = False) -> Unr
     try:
         return unroll(lower(model, standalone=True, flat=True, single=single), limit)
     except TooLong:
-        cause = f": written out, this model has over {limit:,} steps (a defuzzifier with few `samples` needs fewer)"
-        raise refusal("any number of rules", target, cause) from None
+        cause = f": written out, this model has over {limit:,} steps (an exact defuzzifier needs fewer with `samples`)"
+        raise refusal("a model of any size", target, cause) from None
 
 
 def emit(model: Model, target: str, path: Path | None, options: Options) -> str | bytes:

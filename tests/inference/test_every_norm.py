@@ -10,7 +10,7 @@ import pytest
 import fuzzydsl
 
 OWN = """norm einstein(a, b) = einstein_product(a, b); norm gated(a, b) = where(a * b > 0.1, a * b, 0)
-    norm yager(a, b) = max(0, 1 - sqrt((1 - a)^2 + (1 - b)^2))"""
+    norm dubois(a, b) = a * b / max(a, b, 0.5); norm yager(a, b) = max(0, 1 - sqrt((1 - a)^2 + (1 - b)^2))"""
 IMPLICATIONS = ["min", "product", "bounded_difference", "einstein", "hamacher_product", "drastic_product"]
 IMPLICATIONS += ["nilpotent_min", "yager", "gated"]
 AGGREGATIONS = ["max", "sum", "probabilistic_sum", "bounded_sum", "einstein_sum", "hamacher_sum", "drastic_sum"]
@@ -175,6 +175,10 @@ NEIGHBOURS = ["triangle(-3.1, 0.3, 4.9)", "triangle(0.3, 4.9, 7.3)"]
         (TWO, "nilpotent_min", "max", "bisector", [0.4, 0.2], -2.4 + 0.28 / 0.4),
         (TWO, "drastic_product", "drastic_sum", "centroid", [0.9, 0.9], np.nan),  # two points have no area
         (TWO, "drastic_product", "sum", "mean_of_max", [0.9, 0.9], 1),
+        (["bell(5, 1, 4)", TWO[0]], "drastic_product", "max", "centroid", [0.5, 0.5], 5),  # level, once rounded
+        (["triangle(2, 2, 2)", TWO[1]], "min", "max", "mean_of_max", [0.8, 0.6], 2),
+        (["triangle(2, 2, 2)", TWO[0]], "min", "sum", "mean_of_max", [0.8, 0.6], 2),
+        (["triangle(8, 9, 10)", "ramp(8, 9)"], "product", "max", "centroid", [0.8, 0.6], np.nan),
         (["ramp(0, 7)", TWO[0]], "bounded_difference", "sum", "smallest_of_max", [1e-4, 0], 7),
         (NEIGHBOURS, "min", "nilpotent_max", "mean_of_max", [1, 1], 2.6),  # they add up to 1 from peak to peak
         (["rectangle(0, 2)", "rectangle(2, 5)"], "min", "sum", "mean_of_max", [0.5, 0.4], 1),  # not where they touch
@@ -193,3 +197,22 @@ def test_a_row_does_not_depend_on_those_beside_it(method):
     together = predictor.compiled(rows)[0]
     np.testing.assert_array_equal(together, [predictor.compiled(row[None])[0][0] for row in rows])
     np.testing.assert_allclose(together, predictor.by_column(rows)[0], atol=1e-6)
+
+
+def test_the_maxima_find_a_narrow_term_anywhere():
+    for left in np.linspace(-2.9, 0.5, 22).tolist():
+        model = model_of([f"semi_ellipse({left}, {left + 0.05})", TWO[1]], [0, 1], "min", "max", "mean_of_max")
+        assert model(0.9, 0.1) == pytest.approx(left + 0.025)
+
+
+def test_a_plateau_that_rounding_makes_uneven_is_level():
+    model = model_of(["gaussian(2, 2)"], [0], "dubois", "max", "largest_of_max")
+    found = model.predictor.interpreted(np.linspace(0.01, 0.49, 49)[:, None])[0]
+    np.testing.assert_allclose(found, 2 + 2 * np.sqrt(2 * np.log(2)))
+
+
+def test_a_negated_singleton_is_refused():
+    with pytest.raises(fuzzydsl.FuzzyError, match="`t` is a singleton, and with its hedge"):
+        fuzzydsl.parse(
+            "input a { on = ramp(0, 1) }; output y { t = singleton(1) }; rules { if a is on then y is not t }"
+        )

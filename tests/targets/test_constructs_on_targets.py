@@ -50,6 +50,9 @@ SPECS = {
     "exact maxima of a sum": spec(
         INPUTS, "defuzzify = largest_of_max, aggregate = sum", SETS.replace("gaussian(8.3, 1)", "ramp(6, 9)")
     ),
+    "no term in the range": spec(
+        INPUTS, "default = 1", "{ p = ramp(11, 12); q = ramp(-1, -2); r = ramp(12, 13) }", "(implication = product)"
+    ),
     "exact bisector": spec(INPUTS, "defuzzify = bisector"),
     "exact centroid with jumps": spec(INPUTS, "", norms="(implication = nilpotent_min)"),
     "exact bisector with jumps": spec(INPUTS, "defuzzify = bisector, aggregate = nilpotent_max"),

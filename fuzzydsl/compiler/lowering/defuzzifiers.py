@@ -65,9 +65,8 @@ def bisector_of_pieces(build: Builder, pieces: RowPieces) -> Crisp:
     """Within the piece in which half the area is reached, bisection finds the place."""
     befores, area = build.array("areas", pieces.count_), build.variable("area", 0)
     with build.loop(pieces.count_, "Integrate the union of the rules' sets, piece by piece.") as k:
-        build.assign(
-            Write(befores[k], area), Write(area, area + pieces.area(build, pieces.edges[k], pieces.edges[k + 1]))
-        )
+        part = pieces.area(build, pieces.edges[k], pieces.edges[k + 1])
+        build.assign(Write(befores[k], area), Write(area, area + part))
 
     def reach(share: float) -> Node:
         left, right, lack = (build.variable(name, 0) for name in ("left", "right", "lack"))

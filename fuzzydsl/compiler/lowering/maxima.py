@@ -15,7 +15,7 @@ from fuzzydsl.compiler.lowering.templates import operation
 from fuzzydsl.compiler.program import Builder, Write
 from fuzzydsl.ir.formulas import Formula
 
-# Summits that differ by less than the first share are equally high, and a level sum wavers by the second.
+# Summits that differ by less than the first share are equally high, and a level stretch wavers by the second.
 ROUNDING, SINGLE_ROUNDING = (1e-11, 1e-14), (2e-6, 4e-7)
 POINT = 1e-6  # of the range: a narrower top counts as a point
 
@@ -24,6 +24,8 @@ class ExactMaxima:
     def __init__(self, sets: Sequence[ImpliedSet], span: Span, aggregation: Formula) -> None:
         kind = FixedStretches if operation(aggregation) == "max" else MovingStretches
         self.span, self.stretches = span, kind(sets, span, aggregation)
+        # Whether rounding can make a level stretch uneven.
+        self.wavers = kind is MovingStretches or not {operation(s.implication) for s in sets} <= {"min", "*"}
 
     def write(self, build: Builder, degrees: Array, method: str) -> tuple[Node, Node]:
         row, (tie, wavering) = self.stretches.write(build, degrees), SINGLE_ROUNDING if build.single else ROUNDING
@@ -33,12 +35,10 @@ class ExactMaxima:
         with build.loop(row.count_, "Follow the level from the highest summits.") as k:
             (summit, foot), height = row.ends(k), row.height(k)
             counts = height >= row.top * (1 - tie)
-            if isinstance(self.stretches, FixedStretches):
-                edge = _edge(build, row, k, height, counts)
-            elif self.stretches.pieces.straight:  # level throughout, or nowhere
+            if self.stretches.straight:  # level throughout, or nowhere
                 edge = where(row.union(k, foot) < height * (1 - tie), summit, foot)
             else:
-                edge = _edge(build, row, k, height * (1 - wavering), counts)
+                edge = _edge(build, row, k, height * (1 - wavering * self.wavers), counts)
             low, high = minimum(summit, edge), maximum(summit, edge)
             start = maximum(low, last)  # stretches may overlap
             part, apart = where(counts, maximum(high - start, 0), 0), counts & (low > last + point)

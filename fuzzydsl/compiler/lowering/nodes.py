@@ -17,7 +17,7 @@ GAUSS = (*_HALF, *((1 - position, weight) for position, weight in reversed(_HALF
 # A kink moves the centroid, as a share of the range, by at most about this times the panel's width times the
 # term's change across it, over the set's area.
 _KINK = 0.0025
-_COARSE = 1e-2  # a tolerance for panels that only have to keep turning points apart
+_COARSE = 1e-3  # a tolerance for panels that only have to keep turning points apart
 _THIRDS = 72  # steps that narrow a panel to rounding error
 _NARROWEST = 2.0**-26  # of the range
 _MOST_PANELS = 20_000  # for one term
@@ -115,7 +115,8 @@ def _bisected(
 def _turns(shape: Shape, span: Span) -> Iterator[float]:
     """Where a curved term has a peak or a trough. Mostly that is at one of its own numbers."""
     yield from shape.values
-    points = panel_edges([shape], span, _COARSE, 64)
+    edges = panel_edges([shape], span, _COARSE, 64)
+    points = sorted({*edges, *((left + right) / 2 for left, right in pairwise(edges))})  # a term may fit in one panel
     degrees = list(map(shape.degree, points))
     for place in range(1, len(points) - 1):
         sign = 1 if degrees[place] > degrees[place - 1] else -1

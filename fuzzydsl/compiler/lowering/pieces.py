@@ -11,7 +11,7 @@ from typing import NamedTuple
 from fuzzydsl.compiler.graph import Array, Node, apply, enough, maximum, minimum, ordered, where, whole
 from fuzzydsl.compiler.lowering.nodes import GAUSS, monotone_knots, probes
 from fuzzydsl.compiler.lowering.shapes import Span, add_knots
-from fuzzydsl.compiler.lowering.signatures import PointwiseUnion, is_drastic
+from fuzzydsl.compiler.lowering.signatures import PointwiseUnion
 from fuzzydsl.compiler.lowering.templates import combination, operation
 from fuzzydsl.compiler.lowering.union import TOLERANCE, Nodes, Sides, exact_edges, gauss_rule, shapes_in
 from fuzzydsl.compiler.program import Builder, Write
@@ -50,7 +50,7 @@ class Pieces:
         """With `monotone`, the union only rises or falls on each piece. `edges` are further ones."""
         self.span, self.aggregation, self.monotone, self.shapes = span, aggregation, monotone, shapes_in(sides)
         implications = {implied.implication for implied in sides[0]}
-        self.drastic = any(map(is_drastic, implications))
+        self.drastic = not all(norm(1 - 1e-9, 1 - 1e-9) for norm in implications)  # it keeps only a term's top
         # A sum of clipped or scaled lines is straight between its kinks.
         self.straight = operation(aggregation) == "+" and set(map(operation, implications)) <= {"min", "*"}
         self.straight &= all(shape.is_piecewise_linear for shape in self.shapes)
@@ -107,9 +107,8 @@ class Pieces:
         panels = build.size("PANELS", len(knots) - 1)
         room = build.size("MOST_CUTS", changes if self.straight else _CHANGES * changes)
         low, high = fixed[0], fixed[panels]
-        kept, lost, going, added = (
-            build.variable(*x) for x in (("kept", low), ("lost", low), ("going", 1), ("added", 0))
-        )
+        kept, lost = build.variable("kept", low), build.variable("lost", low)
+        going, added = build.variable("going", 1), build.variable("added", 0)
         cuts = [lost, kept] if self.monotone else [lost]  # a summit can lie on either side of a jump
         if len(self.sides) > 1:
             margins = build.constants("MARGINS", [share * (knots[-1] - knots[0]) for share in _MARGINS], "about a cut")

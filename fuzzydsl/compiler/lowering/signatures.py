@@ -39,13 +39,8 @@ class _Run(NamedTuple):
 
 def moves_edges(sets: Iterable[ImpliedSet], aggregation: Formula) -> bool:
     """Whether the union can jump, or a set can end, at a place that depends on the strengths."""
-    implications = {implied.implication for implied in sets if not is_drastic(implied.implication)}
+    implications = {implied.implication for implied in sets}
     return any(map(_jumps, [aggregation, *implications])) or not all(norm(1e-3, 1e-3) for norm in implications)
-
-
-def is_drastic(implication: Formula) -> bool:
-    """Whether it keeps only a term's top, whose ends are corners already."""
-    return not implication(1 - 1e-9, 1 - 1e-9)
 
 
 class PointwiseUnion:
@@ -110,7 +105,7 @@ class PointwiseUnion:
         turns = [_slope(a - b, slopes) > _LEVEL * self.tie for _, a, b in _switches(joined) if self.sloped]
         nodes = [joined, _slope(joined, slopes), *_tests(joined, self.tie), *turns]
         degree, slope, *tests = (replaced(node, {_IMPLIED: implied}) for node in nodes)
-        tests += [] if is_drastic(implication) else _tests(implied, 0)
+        tests += _tests(implied, 0)
         lines = [place for each in sets for place in (each.strength.place, self.places[each.shape])]
         return _Run(
             sets,

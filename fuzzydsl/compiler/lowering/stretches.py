@@ -1,8 +1,8 @@
 """Stretches of a Mamdani output's range on which the union of its sets is monotone, so is highest at an end."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, chain, pairwise
-from math import nextafter
+from itertools import accumulate, chain, zip_longest
+from math import inf, nextafter
 from typing import NamedTuple
 
 from fuzzydsl.compiler.graph import Array, Node, apply, maximum, replaced, symbol, variable, where
@@ -35,10 +35,16 @@ class RowStretches(NamedTuple):
 class FixedStretches:
     """Under `max`, a cell between the terms' corners and turning points is two: the sets that fall, and that rise."""
 
+    straight = False  # whether the union is known to be so on each
+
     def __init__(self, sets: Sequence[ImpliedSet], span: Span, aggregation: Formula) -> None:
         shapes = list(dict.fromkeys(implied.shape for implied in sets))
         self.aggregation, self.knots = aggregation, monotone_knots(shapes, span)
-        self.stretches = [stretch for cell in pairwise(self.knots) for stretch in _stretches(sets, shapes, *cell)]
+        self.stretches: list[Stretch] = []
+        for left, right in zip_longest(self.knots, self.knots[1:]):
+            spikes = [implied for implied in sets if _is_spike(implied.shape, left)]
+            self.stretches += [Stretch(left, left, spikes)] if spikes else []
+            self.stretches += _stretches(sets, shapes, left, right) if right is not None else []
         self.stretches = self.stretches or [Stretch(*span, list(sets))]  # no term reaches into the range
 
     def write(self, build: Builder, degrees: Array) -> RowStretches:
@@ -85,9 +91,9 @@ class MovingStretches:
         shapes = list(dict.fromkeys(implied.shape for implied in sets))
         corners = sorted({corner for shape in shapes for corner in shape.corners(span)})
         sides = {y: {_inside(shapes, y, end) for end in span if end != y} for y in corners}
-        self.lone = [y for y, own in sides.items() if y not in own]
+        self.lone = [y for y, own in sides.items() if y not in own and not any(_is_spike(s, y) for s in shapes)]
         self.pieces = Pieces([sets], span, aggregation, monotone=True, edges=chain(*sides.values()))
-        self.knots = self.pieces.edges
+        self.knots, self.straight = self.pieces.edges, self.pieces.straight
 
     def write(self, build: Builder, degrees: Array) -> RowStretches:
         count, edges, union, _ = self.pieces.write(build, degrees)
@@ -120,3 +126,8 @@ def _inside(shapes: Sequence[Shape], end: float, other: float) -> float:
     """A stretch's end, or the next number inwards if a term jumps there."""
     inner = nextafter(end, other)
     return inner if any(abs(shape.degree(end) - shape.degree(inner)) > 1e-6 for shape in shapes) else end
+
+
+def _is_spike(shape: Shape, y: float) -> bool:
+    """Whether it has no width there, as `triangle(y, y, y)`."""
+    return all(shape.degree(y) - shape.degree(nextafter(y, side)) > 1e-6 for side in (-inf, inf))

@@ -1,6 +1,7 @@
 """Whether each output's options suit the rules that conclude it, and whether the outputs can be put in order."""
 
 from collections.abc import Sequence
+from functools import reduce
 from graphlib import CycleError, TopologicalSorter
 from math import isclose, isfinite
 from typing import NoReturn
@@ -84,6 +85,10 @@ class _Checker:
         output, name = self.output, self.output.name
         points = [term.name for term in self.terms if any(bound.family.is_point for bound in term.bounds)]
         if points and not (output.defuzzify and output.defuzzify.samples):
+            for part in self.named:
+                if part.term in points and reduce(lambda degree, hedge: hedge(degree), reversed(part.hedges), 0.0):
+                    message = f"`{part.term}` is a singleton, and with its hedge it would cover all other values"
+                    self.fail(message, "conclude the terms that do hold, or put the hedge on the premise")
             if all(term.family.is_point and not term.lower for term in self.terms):
                 return
             fix = "make all of its concluded terms plain singletons, or none"
