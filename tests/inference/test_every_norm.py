@@ -212,7 +212,6 @@ def test_a_plateau_that_rounding_makes_uneven_is_level():
 
 
 def test_a_negated_singleton_is_refused():
+    text = "input a { on = ramp(0, 1) }; output y { t = singleton(1) }; rules { if a is on then y is not t }"
     with pytest.raises(fuzzydsl.FuzzyError, match="`t` is a singleton, and with its hedge"):
-        fuzzydsl.parse(
-            "input a { on = ramp(0, 1) }; output y { t = singleton(1) }; rules { if a is on then y is not t }"
-        )
+        fuzzydsl.parse(text)
