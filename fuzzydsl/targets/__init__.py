@@ -50,7 +50,7 @@ FEATURES = {
     "`default = previous`": ("python", "numba", "c", "js"),
     "`reset` and `step` on raw readings": ("python", "numba", "c", "js"),
     "`unfamiliar`": ("python", "numba", "c", "js"),
-    "a model of any size": ("python", "numba", "c", "js"),
+    "very long calculations": ("python", "numba", "c", "js"),
 }
 
 
@@ -77,7 +77,7 @@ def unrolled(model: Model, target: str, limit: int, single: bool = False) -> Unr
         return unroll(lower(model, standalone=True, flat=True, single=single), limit)
     except TooLong:
         cause = f": written out, this model has over {limit:,} steps (an exact defuzzifier needs fewer with `samples`)"
-        raise refusal("a model of any size", target, cause) from None
+        raise refusal("very long calculations", target, cause) from None
 
 
 def emit(model: Model, target: str, path: Path | None, options: Options) -> str | bytes:

@@ -35,7 +35,7 @@ def emit(model: Model, options: Options) -> Emitted:
     given = {node: f"#{shown + place}#" for place, node in enumerate(flat.inputs)}
     working, columns = formulas.cells([*flat.results, *flat.flags, *flat.strengths], given, shown + count + 1)
     if shown + count + 1 + len(working) > MOST_COLUMNS:
-        raise refusal("a model of any size", "xlsx", f": a row would need more than {MOST_COLUMNS:,} columns")
+        raise refusal("very long calculations", "xlsx", f": a row would need more than {MOST_COLUMNS:,} columns")
     results, (missing, outside, unfired), strengths = ([f"#{columns[node]}#" for node in part] for part in flat[1:])
     status = f'IF({missing},"missing input",IF({unfired},"no rule fired",IF({outside},"outside the range","ok")))'
     answers = [_labelled(output, cell) for output, cell in zip(model.outputs, results, strict=False)]
