@@ -162,3 +162,13 @@ def predict(model, rows):
     """The outputs as (rows, outputs), and how many rows raised each flag."""
     values, flags = zip(*(infer(model, row) for row in np.asarray(rows, float).tolist()), strict=True)
     return np.array(values, float), tuple(np.sum(flags, axis=0).tolist())
+
+
+def reduced_centroid(y, lower, upper):
+    """Of a type-2 set. The extreme centroids are among those with one switch."""
+    with np.errstate(invalid="ignore"):
+        left, right = (
+            (lower @ y + np.cumsum(((upper - lower) * y)[::way])) / (lower.sum() + np.cumsum((upper - lower)[::way]))
+            for way in (1, -1)
+        )
+    return (np.nanmin(left) + np.nanmax(right)) / 2 if upper.any() else np.nan

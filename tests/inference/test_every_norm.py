@@ -84,7 +84,7 @@ def faults(seed, implication, aggregation, rows):
     strengths, sets = random_strengths(rng, rows, len(concluded)), [terms[n] for n in concluded]
     methods = "centroid", "bisector", "smallest_of_max", "largest_of_max", "mean_of_max"
     models = [model_of(terms, concluded, implication, aggregation, method).predictor for method in methods]
-    results = [(p.by_column if p.is_uniform and rows > 9 else p.interpreted)(strengths)[0][:, 0] for p in models]
+    results = [p.interpreted(strengths)[0][:, 0] for p in models]
     for row, *found in zip(strengths, *results, strict=True):
         function = partial(union, sets, implication, aggregation, row)
         y = refined(function, terms)
@@ -129,16 +129,6 @@ def test_against_quadrature(implication, aggregation):
     assert not list(faults(PAIRS.index((implication, aggregation)), implication, aggregation, 3))
 
 
-def reduced(y, lower, upper):
-    """The extreme centroids are among those with one switch."""
-    with np.errstate(invalid="ignore"):
-        left, right = (
-            (lower @ y + np.cumsum(((upper - lower) * y)[::way])) / (lower.sum() + np.cumsum((upper - lower)[::way]))
-            for way in (1, -1)
-        )
-    return (np.nanmin(left) + np.nanmax(right)) / 2 if upper.any() else np.nan
-
-
 def type_2_errors(seed, implication, aggregation, rows):
     rng = np.random.default_rng(seed)
     uppers = random_terms(rng)
@@ -150,7 +140,7 @@ def type_2_errors(seed, implication, aggregation, rows):
         sides = [partial(union, side, implication, aggregation, row) for side in (lowers, uppers)]
         y = np.union1d(*(refined(side, uppers) for side in sides))
         middles = (y[1:] + y[:-1]) / 2
-        expected = reduced(middles, *(side(middles) * np.diff(y) for side in sides))
+        expected = oracle.reduced_centroid(middles, *(side(middles) * np.diff(y) for side in sides))
         yield 0 if np.isnan(expected) and np.isnan(found) else abs(found - expected)
 
 

@@ -79,16 +79,7 @@ def test_mamdani(seed, samples):
         lower, upper = np.max(
             [oracle.NORMS[norm](bounds(p, a)[:, None], s) for p, s in zip(ins, sets, strict=True)], axis=0
         )
-        if samples:
-            expected = by_brute_force(y, lower, upper)
-        else:  # too many corners, but the extremes are among those with one switch
-            with np.errstate(invalid="ignore"):
-                left, right = (
-                    (lower @ y + np.cumsum(((upper - lower) * y)[::way]))
-                    / (lower.sum() + np.cumsum((upper - lower)[::way]))
-                    for way in (1, -1)
-                )
-            expected = (np.nanmin(left) + np.nanmax(right)) / 2 if upper.any() else np.nan
+        expected = (by_brute_force if samples else oracle.reduced_centroid)(y, lower, upper)  # or too many corners
         np.testing.assert_allclose(model.predictor.plain([a])[0][0], expected, atol=1e-10 if samples else 2e-5)
 
 

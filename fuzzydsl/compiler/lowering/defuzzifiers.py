@@ -14,7 +14,8 @@ from fuzzydsl.ir.defuzzifiers import Defuzzifier
 
 Crisp = tuple[Node, Node]
 _HALVES = (0.5 - 4e-6, 0.5 + 4e-6)  # wider apart than the quadrature's error
-_STRETCHES, _HALVINGS = 64, 20
+_STRETCHES = 64
+_HALVINGS = 20  # to a millionth of a piece
 
 
 def centroid(build: Builder, middle: float, integrate: Callable[[Node, Node], None]) -> Crisp:

@@ -19,8 +19,8 @@ from fuzzydsl.ir.formulas import Formula
 
 HALVINGS, AREA_HALVINGS = 50, 32  # steps that narrow a panel to rounding error, and to what no area shows
 _SMOOTH_TOLERANCE = 1e-4  # with no kink left in it, a panel can be wider
-# Room for each test to change so often on each flank of its term. Random models use half of it at most. A row that
-# needed more would keep its last panels whole.
+# Room for each test to change so often on each flank of its term. Random models use up to about half of it. A row
+# that needed more would keep its last panels whole.
 _CHANGES = 2
 # Shares of the range.
 _POINT = 1e-7  # rounding makes a peak this wide, and `drastic_product` keeps nothing else

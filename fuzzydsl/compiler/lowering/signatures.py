@@ -72,7 +72,7 @@ class PointwiseUnion:
         runs = (run for side in self.sides for run in side)
         return ((implied, len(run.tests) + self.rises) for run in runs for implied in run.sets)
 
-    def degree(self, y: Node, side: int = 0) -> Node:
+    def degree(self, y: Node, side: int) -> Node:
         self._grade(y, sloped=False)
         joined = self.build.variable("joined", 0)
         for run in self.sides[side]:

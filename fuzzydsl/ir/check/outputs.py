@@ -1,14 +1,13 @@
 """Whether each output's options suit the rules that conclude it, and whether the outputs can be put in order."""
 
 from collections.abc import Sequence
-from functools import reduce
 from graphlib import CycleError, TopologicalSorter
 from math import isclose, isfinite
 from typing import NoReturn
 
 from fuzzydsl.ir.check.formulas import PROBES
 from fuzzydsl.ir.defuzzifiers import EQUATION_METHODS
-from fuzzydsl.ir.formulas import Formula
+from fuzzydsl.ir.formulas import Formula, hedged
 from fuzzydsl.ir.hierarchy import graded_by, results_read
 from fuzzydsl.ir.rules import Block, Is, Rule, hedges_in
 from fuzzydsl.ir.variables import Output, Variable
@@ -86,7 +85,7 @@ class _Checker:
         points = [term.name for term in self.terms if any(bound.family.is_point for bound in term.bounds)]
         if points and not (output.defuzzify and output.defuzzify.samples):
             for part in self.named:
-                if part.term in points and reduce(lambda degree, hedge: hedge(degree), reversed(part.hedges), 0.0):
+                if part.term in points and hedged(0.0, part.hedges):
                     message = f"`{part.term}` is a singleton, and with its hedge it would cover all other values"
                     self.fail(message, "conclude the terms that do hold, or put the hedge on the premise")
             if all(term.family.is_point and not term.lower for term in self.terms):
@@ -104,8 +103,8 @@ class _Checker:
                 self.fail(message, "use a family that only rises or falls, such as `ramp`, `s_shape` or `sigmoid`")
             if not all(map(isfinite, term.values)):
                 self.fail(f"`tsukamoto` cannot invert `{term.name}`, which is level", "give it finite numbers")
-        if hedged := [part for part in self.named if part.hedges]:
-            self.fail(f"`tsukamoto` cannot invert `{hedged[0].term}` with a hedge", "put the hedge on the premise")
+        if refused := [part for part in self.named if part.hedges]:
+            self.fail(f"`tsukamoto` cannot invert `{refused[0].term}` with a hedge", "put the hedge on the premise")
 
     def check_type_2(self) -> None:
         output = self.output
